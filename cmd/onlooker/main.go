@@ -1,0 +1,66 @@
+// Onlooker visits web sites in a real browser and reports who is watching.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/onlooker/onlooker/internal/plain"
+	"github.com/onlooker/onlooker/internal/version"
+)
+
+// root gains a command from each file of this package.
+var root = &cobra.Command{
+	Use:           "onlooker",
+	Short:         "Visit web sites in a real browser and report who is watching",
+	Long:          "Onlooker visits web sites in a real browser and reports who is watching.\n\nEvery flag can also be set in the environment: --first-party is ONLOOKER_FIRST_PARTY.",
+	Example:       "  onlooker scan --sample --out demo\n  onlooker scan example.com sites.csv --out results",
+	Version:       version.Version,
+	SilenceUsage:  true,
+	SilenceErrors: true,
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop; the second has its usual effect.
+	context.AfterFunc(ctx, stop)
+
+	// Whatever fails before a command starts is a fault in how it was called.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(readEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "onlooker:", plain.Text(err.Error()))
+	if !started {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		err = badInput(err)
+	}
+	os.Exit(exitCode(err))
+}
+
+// readEnvironment fills the flags that were not given from ONLOOKER_FLAG_NAME.
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "ONLOOKER_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !f.Changed {
+			if cause := flags.Set(f.Name, value); cause != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", name, cause))
+			}
+		}
+	})
+	return err
+}

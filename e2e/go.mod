@@ -1,0 +1,3 @@
+module github.com/onlooker/onlooker/e2e
+
+go 1.26.8
