@@ -1,0 +1,162 @@
+// Package archive stores recorded visits, gzipped, in a folder or an S3 bucket.
+package archive
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	_ "gocloud.dev/blob/s3blob" // registers s3://
+	"gocloud.dev/gcerrors"
+)
+
+// Archive is safe for concurrent use.
+type Archive struct {
+	bucket *blob.Bucket
+	dir    string // empty for S3
+}
+
+// Open opens an s3:// URL, or a folder given as a path or a file:// URL. A missing folder is created.
+func Open(ctx context.Context, location string) (*Archive, error) {
+	if u, err := url.Parse(location); err == nil && u.Scheme == "file" {
+		location = u.Host + u.Path
+	} else if strings.Contains(location, "://") {
+		bucket, err := blob.OpenBucket(ctx, location)
+		if err != nil {
+			return nil, fmt.Errorf("open archive: %w", err)
+		}
+		return &Archive{bucket: bucket}, nil
+	}
+	bucket, err := fileblob.OpenBucket(location, &fileblob.Options{CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
+	if err != nil {
+		return nil, fmt.Errorf("open archive: %w", err)
+	}
+	return &Archive{bucket: bucket, dir: location}, nil
+}
+
+// Close releases the archive.
+func (a *Archive) Close() error { return a.bucket.Close() }
+
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// Put stores data under key, whole or not at all. It is durable on return.
+func (a *Archive) Put(ctx context.Context, key string, data []byte) error {
+	if err := a.put(ctx, key, data); err != nil {
+		return fmt.Errorf("archive %s: %w", key, err)
+	}
+	return nil
+}
+
+func (a *Archive) put(ctx context.Context, key string, data []byte) error {
+	// Cancelling before Close is how a blob is abandoned.
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	// fileblob never syncs, so we do it through the file that it lends us.
+	var file *os.File
+	w, err := a.bucket.NewWriter(ctx, key, &blob.WriterOptions{
+		ContentType: "application/gzip",
+		BeforeWrite: func(as func(any) bool) error { as(&file); return nil },
+	})
+	if err != nil {
+		return err
+	}
+	z := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(z)
+	z.Reset(w)
+	_, err = z.Write(data)
+	if err = errors.Join(err, z.Close()); err == nil && file != nil {
+		err = file.Sync()
+	}
+	if err != nil {
+		abandon()
+		_ = w.Close()
+		return err
+	}
+	if err := w.Close(); err != nil || file == nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(file.Name()))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Get returns what Put stored. The error matches fs.ErrNotExist if the key holds nothing.
+func (a *Archive) Get(ctx context.Context, key string) ([]byte, error) {
+	packed, err := a.bucket.ReadAll(ctx, key)
+	if gcerrors.Code(err) == gcerrors.NotFound {
+		err = fs.ErrNotExist
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read archived %s: %w", key, err)
+	}
+	z, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, fmt.Errorf("read archived %s: %w", key, err)
+	}
+	data, err := io.ReadAll(z)
+	if err != nil {
+		return nil, fmt.Errorf("read archived %s: %w", key, err)
+	}
+	return data, nil
+}
+
+// Keys yields the keys that start with prefix, in order. It stops after an error.
+func (a *Archive) Keys(ctx context.Context, prefix string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		objects := a.bucket.List(&blob.ListOptions{Prefix: prefix})
+		for {
+			object, err := objects.Next(ctx)
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err != nil {
+				yield("", fmt.Errorf("list archive %s: %w", prefix, err))
+				return
+			}
+			if !yield(object.Key, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Delete removes a key. One that holds nothing is no error.
+func (a *Archive) Delete(ctx context.Context, key string) error {
+	if err := a.bucket.Delete(ctx, key); err != nil && gcerrors.Code(err) != gcerrors.NotFound {
+		return fmt.Errorf("delete archived %s: %w", key, err)
+	}
+	return nil
+}
+
+// DeleteFolder removes every key below folder, which has no trailing slash.
+func (a *Archive) DeleteFolder(ctx context.Context, folder string) error {
+	if !fs.ValidPath(folder) || folder == "." {
+		return fmt.Errorf("delete archived %q: %w", folder, fs.ErrInvalid)
+	}
+	if a.dir != "" {
+		return os.RemoveAll(filepath.Join(a.dir, folder))
+	}
+	for key, err := range a.Keys(ctx, folder+"/") {
+		if err == nil {
+			err = a.Delete(ctx, key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
