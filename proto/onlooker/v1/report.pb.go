@@ -448,7 +448,9 @@ type Table struct {
 	// How to draw the first column that holds shares.
 	Chart Chart `protobuf:"varint,9,opt,name=chart,proto3,enum=onlooker.v1.Chart" json:"chart,omitempty"`
 	// It belongs in a short summary.
-	Headline      bool `protobuf:"varint,10,opt,name=headline,proto3" json:"headline,omitempty"`
+	Headline bool `protobuf:"varint,10,opt,name=headline,proto3" json:"headline,omitempty"`
+	// Its rows are whatever was seen, the most common first. A key that is absent while no rows are cut was not seen.
+	Ranking       bool `protobuf:"varint,11,opt,name=ranking,proto3" json:"ranking,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -553,6 +555,13 @@ func (x *Table) GetHeadline() bool {
 	return false
 }
 
+func (x *Table) GetRanking() bool {
+	if x != nil {
+		return x.Ranking
+	}
+	return false
+}
+
 // Column describes one cell of every row.
 type Column struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -561,7 +570,12 @@ type Column struct {
 	Title string     `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
 	Kind  ColumnKind `protobuf:"varint,3,opt,name=kind,proto3,enum=onlooker.v1.ColumnKind" json:"kind,omitempty"`
 	// What a share or a mean is taken of, such as "responding sites".
-	Of            string `protobuf:"bytes,4,opt,name=of,proto3" json:"of,omitempty"`
+	Of string `protobuf:"bytes,4,opt,name=of,proto3" json:"of,omitempty"`
+	// In a comparison, the side that it describes.
+	Side *string `protobuf:"bytes,5,opt,name=side,proto3,oneof" json:"side,omitempty"`
+	// In a comparison, the name of the column from which the first side's figure was subtracted to give this one.
+	// Its cells hold only a value.
+	DifferenceOf  *string `protobuf:"bytes,6,opt,name=difference_of,json=differenceOf,proto3,oneof" json:"difference_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -624,6 +638,20 @@ func (x *Column) GetOf() string {
 	return ""
 }
 
+func (x *Column) GetSide() string {
+	if x != nil && x.Side != nil {
+		return *x.Side
+	}
+	return ""
+}
+
+func (x *Column) GetDifferenceOf() string {
+	if x != nil && x.DifferenceOf != nil {
+		return *x.DifferenceOf
+	}
+	return ""
+}
+
 // Row is one line of a table.
 type Row struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -632,7 +660,10 @@ type Row struct {
 	// By column name. A cell that was not measured, or has no denominator, is absent.
 	Cells map[string]*Cell `protobuf:"bytes,2,rep,name=cells,proto3" json:"cells,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The key in words, where it is a code.
-	Title         *string `protobuf:"bytes,3,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	Title *string `protobuf:"bytes,3,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	// The row as a sentence that opens a summary. {key} stands for its title or key, and {share}, {numerator} and
+	// {denominator} for its first share: "{key} is on {share} of the {denominator} sites that responded".
+	Finding       *string `protobuf:"bytes,4,opt,name=finding,proto3,oneof" json:"finding,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -684,6 +715,13 @@ func (x *Row) GetCells() map[string]*Cell {
 func (x *Row) GetTitle() string {
 	if x != nil && x.Title != nil {
 		return *x.Title
+	}
+	return ""
+}
+
+func (x *Row) GetFinding() string {
+	if x != nil && x.Finding != nil {
+		return *x.Finding
 	}
 	return ""
 }
@@ -789,7 +827,7 @@ const file_onlooker_v1_report_proto_rawDesc = "" +
 	"conditions\"t\n" +
 	"\x10ConditionResults\x124\n" +
 	"\tcondition\x18\x01 \x01(\v2\x16.onlooker.v1.ConditionR\tcondition\x12*\n" +
-	"\x06tables\x18\x02 \x03(\v2\x12.onlooker.v1.TableR\x06tables\"\xc2\x02\n" +
+	"\x06tables\x18\x02 \x03(\v2\x12.onlooker.v1.TableR\x06tables\"\xdc\x02\n" +
 	"\x05Table\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1e\n" +
@@ -804,21 +842,29 @@ const file_onlooker_v1_report_proto_rawDesc = "" +
 	"total_rows\x18\b \x01(\rR\ttotalRows\x12(\n" +
 	"\x05chart\x18\t \x01(\x0e2\x12.onlooker.v1.ChartR\x05chart\x12\x1a\n" +
 	"\bheadline\x18\n" +
-	" \x01(\bR\bheadline\"o\n" +
+	" \x01(\bR\bheadline\x12\x18\n" +
+	"\aranking\x18\v \x01(\bR\aranking\"\xcd\x01\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12+\n" +
 	"\x04kind\x18\x03 \x01(\x0e2\x17.onlooker.v1.ColumnKindR\x04kind\x12\x0e\n" +
-	"\x02of\x18\x04 \x01(\tR\x02of\"\xbc\x01\n" +
+	"\x02of\x18\x04 \x01(\tR\x02of\x12\x17\n" +
+	"\x04side\x18\x05 \x01(\tH\x00R\x04side\x88\x01\x01\x12(\n" +
+	"\rdifference_of\x18\x06 \x01(\tH\x01R\fdifferenceOf\x88\x01\x01B\a\n" +
+	"\x05_sideB\x10\n" +
+	"\x0e_difference_of\"\xe7\x01\n" +
 	"\x03Row\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05cells\x18\x02 \x03(\v2\x1b.onlooker.v1.Row.CellsEntryR\x05cells\x12\x19\n" +
-	"\x05title\x18\x03 \x01(\tH\x00R\x05title\x88\x01\x01\x1aK\n" +
+	"\x05title\x18\x03 \x01(\tH\x00R\x05title\x88\x01\x01\x12\x1d\n" +
+	"\afinding\x18\x04 \x01(\tH\x01R\afinding\x88\x01\x01\x1aK\n" +
 	"\n" +
 	"CellsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.onlooker.v1.CellR\x05value:\x028\x01B\b\n" +
-	"\x06_title\"\xb5\x01\n" +
+	"\x06_titleB\n" +
+	"\n" +
+	"\b_finding\"\xb5\x01\n" +
 	"\x04Cell\x12\x19\n" +
 	"\x05value\x18\x01 \x01(\x01H\x00R\x05value\x88\x01\x01\x12!\n" +
 	"\tnumerator\x18\x02 \x01(\x01H\x01R\tnumerator\x88\x01\x01\x12%\n" +
@@ -907,6 +953,7 @@ func file_onlooker_v1_report_proto_init() {
 	}
 	file_onlooker_v1_rules_proto_init()
 	file_onlooker_v1_visit_proto_init()
+	file_onlooker_v1_report_proto_msgTypes[5].OneofWrappers = []any{}
 	file_onlooker_v1_report_proto_msgTypes[6].OneofWrappers = []any{}
 	file_onlooker_v1_report_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
