@@ -1,0 +1,96 @@
+// Package compare sets reports, or the conditions of one, side by side.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+const format = 1
+
+// MaxSides is the most that a chart has colours for.
+const MaxSides = 12
+
+// Side is one condition of one report.
+type Side struct {
+	Name       string
+	Sites      uint32
+	Provenance *pb.Provenance
+	Results    *pb.ConditionResults
+}
+
+// Sides gives a side for each of a report's conditions. A condition's name is added to the given one where it takes
+// that to tell them apart.
+func Sides(name string, report *pb.Report) []Side {
+	var sides []Side
+	conditions := report.GetResults().GetConditions()
+	for _, results := range conditions {
+		side := Side{name, report.GetResults().GetSites(), report.GetProvenance(), results}
+		if name == "" {
+			side.Name = results.GetCondition().Name()
+		} else if len(conditions) > 1 {
+			side.Name += " " + results.GetCondition().Name()
+		}
+		sides = append(sides, side)
+	}
+	return sides
+}
+
+// New compares sides with the first of them.
+func New(sides []Side) (*pb.Comparison, error) {
+	if len(sides) < 2 {
+		return nil, errors.New("a comparison needs two sides: two reports, or one with several conditions")
+	}
+	if len(sides) > MaxSides {
+		return nil, fmt.Errorf("%d sides are too many: the limit is %d", len(sides), MaxSides)
+	}
+	sides = slices.Clone(sides)
+	comparison := &pb.Comparison{Format: format}
+	for i := range sides {
+		side := &sides[i]
+		for slices.ContainsFunc(sides[:i], func(s Side) bool { return s.Name == side.Name }) {
+			side.Name += fmt.Sprintf(" (%d)", i+1)
+		}
+		comparison.Sides = append(comparison.Sides,
+			&pb.Side{Name: side.Name, Condition: side.Results.GetCondition(), Sites: side.Sites, Provenance: side.Provenance})
+	}
+	comparison.Notes = cautions(sides)
+	comparison.Tables = Join(sides)
+	return comparison, nil
+}
+
+// cautions name what could explain a difference, other than the sites themselves.
+func cautions(sides []Side) []string {
+	var notes []string
+	first := sides[0]
+	for _, side := range sides[1:] {
+		a, b := first.Provenance, side.Provenance
+		if a.GetRules().GetRevision() != b.GetRules().GetRevision() {
+			notes = append(notes, fmt.Sprintf("%s and %s were classified with different rules, so a difference may come from the rules and not the sites.", first.Name, side.Name))
+		}
+		if !proto.Equal(method(a.GetSettings()), method(b.GetSettings())) {
+			notes = append(notes, fmt.Sprintf("%s and %s were visited with different settings, so a difference may come from the settings and not the sites.", first.Name, side.Name))
+		}
+	}
+	for _, side := range sides {
+		if slices.ContainsFunc(side.Results.GetTables(), (*pb.Table).Cut) {
+			return append(notes, "Some rankings hold only their top rows. A row that is below a side's cut is shown as unknown, not as zero.")
+		}
+	}
+	return notes
+}
+
+// method is the settings without those that only choose conditions, which the sides name.
+func method(settings *pb.VisitSettings) *pb.VisitSettings {
+	if settings == nil {
+		return nil
+	}
+	settings = proto.CloneOf(settings)
+	settings.Variants = nil
+	return settings
+}

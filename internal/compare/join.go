@@ -1,0 +1,104 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Join merges the sides' tables by name, and their rows by key. Each column appears once a side, and each figure of a
+// later side is followed by its difference from the first side's.
+func Join(sides []Side) []*pb.Table {
+	var joined []*pb.Table
+	for _, side := range sides {
+		for _, table := range side.Results.GetTables() {
+			if !slices.ContainsFunc(joined, func(t *pb.Table) bool { return t.Name == table.Name }) {
+				joined = append(joined, join(table, sides))
+			}
+		}
+	}
+	return joined
+}
+
+func join(model *pb.Table, sides []Side) *pb.Table {
+	joined := &pb.Table{
+		Name: model.Name, Title: model.Title, Definition: model.Definition, Section: model.Section,
+		KeyTitle: model.KeyTitle, Chart: model.Chart, Headline: model.Headline, Ranking: model.Ranking,
+	}
+	var columns []*pb.Column
+	sources := make([]*source, len(sides))
+	seen := map[string]bool{}
+	for i, side := range sides {
+		sources[i] = newSource(side.Results, model.Name)
+		table := sources[i].table
+		joined.TotalRows = max(joined.TotalRows, table.GetTotalRows())
+		for _, column := range table.GetColumns() {
+			if !slices.ContainsFunc(columns, func(c *pb.Column) bool { return c.Name == column.Name }) {
+				columns = append(columns, column)
+			}
+		}
+		for _, row := range table.GetRows() {
+			if !seen[row.Key] {
+				seen[row.Key] = true
+				joined.Rows = append(joined.Rows, &pb.Row{Key: row.Key, Title: row.Title, Finding: row.Finding, Cells: map[string]*pb.Cell{}})
+			}
+		}
+	}
+	for _, column := range columns {
+		addColumn(joined, column, sides, sources)
+	}
+	joined.TotalRows = max(joined.TotalRows, uint32(len(joined.Rows)))
+	sortRows(joined)
+	return joined
+}
+
+// addColumn adds one column of every side, with the differences.
+func addColumn(joined *pb.Table, column *pb.Column, sides []Side, sources []*source) {
+	first := columnName(column, 0)
+	for i, side := range sides {
+		own := proto.CloneOf(column)
+		own.Name, own.Side = columnName(column, i), &side.Name
+		joined.Columns = append(joined.Columns, own)
+		for _, row := range joined.Rows {
+			if cell := sources[i].cell(row.Key, column); cell != nil {
+				row.Cells[own.Name] = cell
+			}
+		}
+		if i == 0 || column.Kind == pb.ColumnKind_COLUMN_KIND_TEXT {
+			continue
+		}
+		difference := proto.CloneOf(own)
+		difference.Name, difference.DifferenceOf = own.Name+"_difference", &own.Name
+		joined.Columns = append(joined.Columns, difference)
+		for _, row := range joined.Rows {
+			if a, b := row.Cells[first], row.Cells[own.Name]; a != nil && b != nil {
+				row.Cells[difference.Name] = &pb.Cell{Value: new(b.GetValue() - a.GetValue())}
+			}
+		}
+	}
+}
+
+func columnName(column *pb.Column, side int) string {
+	return column.Name + "_" + strconv.Itoa(side+1)
+}
+
+// sortRows ranks by the greatest figure of any side, so that what only a later side has is not buried.
+func sortRows(table *pb.Table) {
+	lead := table.Leads()
+	switch {
+	case table.Chart == pb.Chart_CHART_CUMULATIVE:
+		slices.SortStableFunc(table.Rows, func(a, b *pb.Row) int { return cmp.Compare(a.Number(), b.Number()) })
+	case table.Ranking:
+		greatest := make(map[*pb.Row]float64, len(table.Rows))
+		for _, row := range table.Rows {
+			for _, column := range lead {
+				greatest[row] = max(greatest[row], row.Cells[column.Name].GetValue())
+			}
+		}
+		slices.SortStableFunc(table.Rows, func(a, b *pb.Row) int { return cmp.Compare(greatest[b], greatest[a]) })
+	}
+}

@@ -1,0 +1,69 @@
+package compare
+
+import (
+	"slices"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// source is one side's version of a table.
+type source struct {
+	table *pb.Table // nil if the side has none
+	rows  map[string]*pb.Row
+	// The denominator of each column whose rows all share one.
+	denominators map[string]float64
+}
+
+func newSource(results *pb.ConditionResults, name string) *source {
+	s := &source{table: results.Table(name), rows: map[string]*pb.Row{}, denominators: map[string]float64{}}
+	for _, row := range s.table.GetRows() {
+		s.rows[row.Key] = row
+	}
+	for _, column := range s.table.GetColumns() {
+		if n, ok := denominator(results, column.Of); ok {
+			s.denominators[column.Name] = n
+		}
+	}
+	return s
+}
+
+// cell returns a figure, or nil if it is unknown. What a whole ranking lacks was not seen, and so is zero; what a cut
+// ranking lacks may be anything below the cut.
+func (s *source) cell(key string, column *pb.Column) *pb.Cell {
+	if row, ok := s.rows[key]; ok {
+		return row.Cells[column.Name]
+	}
+	measured := slices.ContainsFunc(s.table.GetColumns(), func(c *pb.Column) bool { return c.Name == column.Name })
+	if !measured || !s.table.Ranking || s.table.Cut() {
+		return nil
+	}
+	if n, ok := s.denominators[column.Name]; ok {
+		return &pb.Cell{Value: new(0.0), Numerator: new(0.0), Denominator: &n}
+	}
+	// With no denominator at all, no site was there to be counted.
+	if column.Kind == pb.ColumnKind_COLUMN_KIND_COUNT && len(s.denominators) > 0 {
+		return &pb.Cell{Value: new(0.0)}
+	}
+	return nil
+}
+
+// denominator finds the size of a population such as "responding sites". Rankings are no evidence of it: they may be
+// empty, or divide each row by a number of its own.
+func denominator(results *pb.ConditionResults, of string) (n float64, ok bool) {
+	for _, table := range results.GetTables() {
+		for _, column := range table.Columns {
+			if table.Ranking || column.Of != of {
+				continue
+			}
+			for _, row := range table.Rows {
+				if d := row.Cells[column.Name].GetDenominator(); d > 0 {
+					if ok && d != n {
+						return 0, false
+					}
+					n, ok = d, true
+				}
+			}
+		}
+	}
+	return n, ok
+}

@@ -1,0 +1,115 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// unknown stands where a figure was not measured or has no denominator.
+const unknown = "–"
+
+// percent rounds a share, but never to none or all unless it is.
+func percent(share float64) string {
+	switch p := 100 * share; {
+	case p > 0 && p < 0.1:
+		return "<0.1%"
+	case p > 99.9 && p < 100:
+		return ">99.9%"
+	case p < 10 || p > 99:
+		return humanize.Ftoa(math.Round(p*10)/10) + "%"
+	default:
+		return humanize.Ftoa(math.Round(p)) + "%"
+	}
+}
+
+func number(n float64) string {
+	if n > 0 && n < 0.01 {
+		return "<0.01"
+	}
+	return humanize.Commaf(math.Round(n*100) / 100)
+}
+
+// Count writes a number of things: "1 site", "1,200 sites".
+func Count[N ~int | ~uint32 | ~uint64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return number(float64(n)) + " " + thing
+}
+
+// Value is a cell in words.
+type Value struct {
+	// The figure or text: "84%".
+	Text string
+	// The numerator and denominator of a quotient: "21 of 25".
+	Parts string
+	// How it differs from the first side of a comparison: "+4 pts".
+	Change string
+	// The figure, or 0 if there is none.
+	Number float64
+	// The cell holds words, not a figure.
+	Words bool
+}
+
+// Known reports whether the cell has a value.
+func (v Value) Known() bool { return v.Text != unknown }
+
+func valueOf(table *pb.Table, column *pb.Column, row *pb.Row) Value {
+	cell := row.Cells[column.Name]
+	v := Value{Text: unknown, Number: cell.GetValue(), Words: column.Kind == pb.ColumnKind_COLUMN_KIND_TEXT}
+	switch {
+	case cell == nil:
+		return v
+	case v.Words:
+		v.Text = cell.GetText()
+	case column.Kind == pb.ColumnKind_COLUMN_KIND_SHARE:
+		v.Text, v.Parts = percent(v.Number), number(cell.GetNumerator())+" of "+number(cell.GetDenominator())
+	case column.Kind == pb.ColumnKind_COLUMN_KIND_MEAN:
+		v.Text, v.Parts = number(v.Number), number(cell.GetNumerator())+" / "+number(cell.GetDenominator())
+	default:
+		v.Text = number(v.Number)
+	}
+	for _, other := range table.Columns {
+		if difference := row.Cells[other.Name]; other.GetDifferenceOf() == column.Name && difference != nil {
+			v.Change = change(column.Kind, difference.GetValue())
+		}
+	}
+	return v
+}
+
+// change writes a difference. That of two shares is in percentage points.
+func change(kind pb.ColumnKind, difference float64) string {
+	if difference == 0 {
+		return "same"
+	}
+	sign, size := "+", math.Abs(difference)
+	if difference < 0 {
+		sign = "−"
+	}
+	if kind == pb.ColumnKind_COLUMN_KIND_SHARE {
+		return sign + strings.TrimSuffix(percent(size), "%") + " pts"
+	}
+	return sign + number(size)
+}
+
+// exact writes a figure for a program to read.
+func exact(n *float64) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*n, 'f', -1, 64)
+}
+
+// more says how many rows of a table are not shown, or nothing.
+func more(table *pb.Table, shown int) string {
+	if !table.Ranking || int(table.TotalRows) <= shown {
+		return ""
+	}
+	return fmt.Sprintf("The top %d of %s.", shown, number(float64(table.TotalRows)))
+}
