@@ -1318,7 +1318,9 @@ type GetSiteResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Site  *Site                  `protobuf:"bytes,1,opt,name=site,proto3" json:"site,omitempty"`
 	// One for each condition. Empty until the site has been visited.
-	Visits        []*ClassifiedVisit `protobuf:"bytes,2,rep,name=visits,proto3" json:"visits,omitempty"`
+	Visits []*ClassifiedVisit `protobuf:"bytes,2,rep,name=visits,proto3" json:"visits,omitempty"`
+	// The same visits as recorded, without their requests: the page's title, for one.
+	Recordings    []*Visit `protobuf:"bytes,3,rep,name=recordings,proto3" json:"recordings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1363,6 +1365,13 @@ func (x *GetSiteResponse) GetSite() *Site {
 func (x *GetSiteResponse) GetVisits() []*ClassifiedVisit {
 	if x != nil {
 		return x.Visits
+	}
+	return nil
+}
+
+func (x *GetSiteResponse) GetRecordings() []*Visit {
+	if x != nil {
+		return x.Recordings
 	}
 	return nil
 }
@@ -1474,6 +1483,104 @@ func (x *DownloadHarResponse) GetData() []byte {
 	return nil
 }
 
+// ExportVisitsRequest names a dataset, or some of its sites.
+type ExportVisitsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Dataset       string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	Filter        *SiteFilter            `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportVisitsRequest) Reset() {
+	*x = ExportVisitsRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportVisitsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportVisitsRequest) ProtoMessage() {}
+
+func (x *ExportVisitsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportVisitsRequest.ProtoReflect.Descriptor instead.
+func (*ExportVisitsRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ExportVisitsRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *ExportVisitsRequest) GetFilter() *SiteFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+// ExportVisitsResponse holds one site's visits.
+type ExportVisitsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Visits        []*ClassifiedVisit     `protobuf:"bytes,1,rep,name=visits,proto3" json:"visits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportVisitsResponse) Reset() {
+	*x = ExportVisitsResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportVisitsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportVisitsResponse) ProtoMessage() {}
+
+func (x *ExportVisitsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportVisitsResponse.ProtoReflect.Descriptor instead.
+func (*ExportVisitsResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ExportVisitsResponse) GetVisits() []*ClassifiedVisit {
+	if x != nil {
+		return x.Visits
+	}
+	return nil
+}
+
 // StartRunRequest names a dataset.
 type StartRunRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1486,7 +1593,7 @@ type StartRunRequest struct {
 
 func (x *StartRunRequest) Reset() {
 	*x = StartRunRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[27]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1498,7 +1605,7 @@ func (x *StartRunRequest) String() string {
 func (*StartRunRequest) ProtoMessage() {}
 
 func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[27]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1511,7 +1618,7 @@ func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunRequest.ProtoReflect.Descriptor instead.
 func (*StartRunRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{27}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *StartRunRequest) GetDataset() string {
@@ -1538,7 +1645,7 @@ type StartRunResponse struct {
 
 func (x *StartRunResponse) Reset() {
 	*x = StartRunResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[28]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1550,7 +1657,7 @@ func (x *StartRunResponse) String() string {
 func (*StartRunResponse) ProtoMessage() {}
 
 func (x *StartRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[28]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1563,7 +1670,7 @@ func (x *StartRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunResponse.ProtoReflect.Descriptor instead.
 func (*StartRunResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{28}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *StartRunResponse) GetRun() *Run {
@@ -1584,7 +1691,7 @@ type GetRunRequest struct {
 
 func (x *GetRunRequest) Reset() {
 	*x = GetRunRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[29]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +1703,7 @@ func (x *GetRunRequest) String() string {
 func (*GetRunRequest) ProtoMessage() {}
 
 func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[29]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +1716,7 @@ func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunRequest.ProtoReflect.Descriptor instead.
 func (*GetRunRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{29}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetRunRequest) GetDataset() string {
@@ -1636,7 +1743,7 @@ type GetRunResponse struct {
 
 func (x *GetRunResponse) Reset() {
 	*x = GetRunResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[30]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +1755,7 @@ func (x *GetRunResponse) String() string {
 func (*GetRunResponse) ProtoMessage() {}
 
 func (x *GetRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[30]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +1768,7 @@ func (x *GetRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunResponse.ProtoReflect.Descriptor instead.
 func (*GetRunResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{30}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetRunResponse) GetRun() *Run {
@@ -1685,7 +1792,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[31]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1697,7 +1804,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[31]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1710,7 +1817,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{31}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListRunsRequest) GetDataset() string {
@@ -1746,7 +1853,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[32]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +1865,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[32]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +1878,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{32}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -1799,7 +1906,7 @@ type WatchRunRequest struct {
 
 func (x *WatchRunRequest) Reset() {
 	*x = WatchRunRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[33]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1811,7 +1918,7 @@ func (x *WatchRunRequest) String() string {
 func (*WatchRunRequest) ProtoMessage() {}
 
 func (x *WatchRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[33]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1824,7 +1931,7 @@ func (x *WatchRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRunRequest.ProtoReflect.Descriptor instead.
 func (*WatchRunRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{33}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *WatchRunRequest) GetDataset() string {
@@ -1851,7 +1958,7 @@ type WatchRunResponse struct {
 
 func (x *WatchRunResponse) Reset() {
 	*x = WatchRunResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[34]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1863,7 +1970,7 @@ func (x *WatchRunResponse) String() string {
 func (*WatchRunResponse) ProtoMessage() {}
 
 func (x *WatchRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[34]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1876,7 +1983,7 @@ func (x *WatchRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRunResponse.ProtoReflect.Descriptor instead.
 func (*WatchRunResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{34}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *WatchRunResponse) GetRun() *Run {
@@ -1897,7 +2004,7 @@ type PauseRunRequest struct {
 
 func (x *PauseRunRequest) Reset() {
 	*x = PauseRunRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[35]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1909,7 +2016,7 @@ func (x *PauseRunRequest) String() string {
 func (*PauseRunRequest) ProtoMessage() {}
 
 func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[35]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1922,7 +2029,7 @@ func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
 func (*PauseRunRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{35}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PauseRunRequest) GetDataset() string {
@@ -1949,7 +2056,7 @@ type PauseRunResponse struct {
 
 func (x *PauseRunResponse) Reset() {
 	*x = PauseRunResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[36]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1961,7 +2068,7 @@ func (x *PauseRunResponse) String() string {
 func (*PauseRunResponse) ProtoMessage() {}
 
 func (x *PauseRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[36]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1974,7 +2081,7 @@ func (x *PauseRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunResponse.ProtoReflect.Descriptor instead.
 func (*PauseRunResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{36}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PauseRunResponse) GetRun() *Run {
@@ -1995,7 +2102,7 @@ type ResumeRunRequest struct {
 
 func (x *ResumeRunRequest) Reset() {
 	*x = ResumeRunRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[37]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2007,7 +2114,7 @@ func (x *ResumeRunRequest) String() string {
 func (*ResumeRunRequest) ProtoMessage() {}
 
 func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[37]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2020,7 +2127,7 @@ func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRunRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{37}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ResumeRunRequest) GetDataset() string {
@@ -2047,7 +2154,7 @@ type ResumeRunResponse struct {
 
 func (x *ResumeRunResponse) Reset() {
 	*x = ResumeRunResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[38]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2059,7 +2166,7 @@ func (x *ResumeRunResponse) String() string {
 func (*ResumeRunResponse) ProtoMessage() {}
 
 func (x *ResumeRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[38]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2072,7 +2179,7 @@ func (x *ResumeRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunResponse.ProtoReflect.Descriptor instead.
 func (*ResumeRunResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{38}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ResumeRunResponse) GetRun() *Run {
@@ -2093,7 +2200,7 @@ type CancelRunRequest struct {
 
 func (x *CancelRunRequest) Reset() {
 	*x = CancelRunRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[39]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2105,7 +2212,7 @@ func (x *CancelRunRequest) String() string {
 func (*CancelRunRequest) ProtoMessage() {}
 
 func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[39]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2118,7 +2225,7 @@ func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelRunRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{39}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *CancelRunRequest) GetDataset() string {
@@ -2145,7 +2252,7 @@ type CancelRunResponse struct {
 
 func (x *CancelRunResponse) Reset() {
 	*x = CancelRunResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[40]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2157,7 +2264,7 @@ func (x *CancelRunResponse) String() string {
 func (*CancelRunResponse) ProtoMessage() {}
 
 func (x *CancelRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[40]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2170,7 +2277,7 @@ func (x *CancelRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRunResponse.ProtoReflect.Descriptor instead.
 func (*CancelRunResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{40}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *CancelRunResponse) GetRun() *Run {
@@ -2192,7 +2299,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[41]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2204,7 +2311,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[41]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2217,7 +2324,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{41}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetReportRequest) GetDataset() string {
@@ -2244,7 +2351,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[42]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2256,7 +2363,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[42]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2269,7 +2376,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{42}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *GetReportResponse) GetReport() *Report {
@@ -2299,7 +2406,7 @@ type GetTableRequest struct {
 
 func (x *GetTableRequest) Reset() {
 	*x = GetTableRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[43]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2311,7 +2418,7 @@ func (x *GetTableRequest) String() string {
 func (*GetTableRequest) ProtoMessage() {}
 
 func (x *GetTableRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[43]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2324,7 +2431,7 @@ func (x *GetTableRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTableRequest.ProtoReflect.Descriptor instead.
 func (*GetTableRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{43}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *GetTableRequest) GetDataset() string {
@@ -2381,7 +2488,7 @@ type GetTableResponse struct {
 
 func (x *GetTableResponse) Reset() {
 	*x = GetTableResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[44]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2393,7 +2500,7 @@ func (x *GetTableResponse) String() string {
 func (*GetTableResponse) ProtoMessage() {}
 
 func (x *GetTableResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[44]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2406,7 +2513,7 @@ func (x *GetTableResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTableResponse.ProtoReflect.Descriptor instead.
 func (*GetTableResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{44}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *GetTableResponse) GetTable() *Table {
@@ -2437,7 +2544,7 @@ type ListSnapshotsRequest struct {
 
 func (x *ListSnapshotsRequest) Reset() {
 	*x = ListSnapshotsRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[45]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2556,7 @@ func (x *ListSnapshotsRequest) String() string {
 func (*ListSnapshotsRequest) ProtoMessage() {}
 
 func (x *ListSnapshotsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[45]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +2569,7 @@ func (x *ListSnapshotsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSnapshotsRequest.ProtoReflect.Descriptor instead.
 func (*ListSnapshotsRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{45}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ListSnapshotsRequest) GetDataset() string {
@@ -2498,7 +2605,7 @@ type ListSnapshotsResponse struct {
 
 func (x *ListSnapshotsResponse) Reset() {
 	*x = ListSnapshotsResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[46]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2510,7 +2617,7 @@ func (x *ListSnapshotsResponse) String() string {
 func (*ListSnapshotsResponse) ProtoMessage() {}
 
 func (x *ListSnapshotsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[46]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2523,7 +2630,7 @@ func (x *ListSnapshotsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSnapshotsResponse.ProtoReflect.Descriptor instead.
 func (*ListSnapshotsResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{46}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ListSnapshotsResponse) GetSnapshots() []*Snapshot {
@@ -2555,7 +2662,7 @@ type VisitSiteRequest struct {
 
 func (x *VisitSiteRequest) Reset() {
 	*x = VisitSiteRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[47]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2567,7 +2674,7 @@ func (x *VisitSiteRequest) String() string {
 func (*VisitSiteRequest) ProtoMessage() {}
 
 func (x *VisitSiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[47]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2580,7 +2687,7 @@ func (x *VisitSiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitSiteRequest.ProtoReflect.Descriptor instead.
 func (*VisitSiteRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{47}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *VisitSiteRequest) GetSite() string {
@@ -2606,15 +2713,17 @@ func (x *VisitSiteRequest) GetRules() *Rules {
 
 // VisitSiteResponse holds a visit for each condition.
 type VisitSiteResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Visits        []*ClassifiedVisit     `protobuf:"bytes,1,rep,name=visits,proto3" json:"visits,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Visits []*ClassifiedVisit     `protobuf:"bytes,1,rep,name=visits,proto3" json:"visits,omitempty"`
+	// The same visits as recorded, without their requests.
+	Recordings    []*Visit `protobuf:"bytes,2,rep,name=recordings,proto3" json:"recordings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VisitSiteResponse) Reset() {
 	*x = VisitSiteResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[48]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2626,7 +2735,7 @@ func (x *VisitSiteResponse) String() string {
 func (*VisitSiteResponse) ProtoMessage() {}
 
 func (x *VisitSiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[48]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2639,12 +2748,19 @@ func (x *VisitSiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitSiteResponse.ProtoReflect.Descriptor instead.
 func (*VisitSiteResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{48}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *VisitSiteResponse) GetVisits() []*ClassifiedVisit {
 	if x != nil {
 		return x.Visits
+	}
+	return nil
+}
+
+func (x *VisitSiteResponse) GetRecordings() []*Visit {
+	if x != nil {
+		return x.Recordings
 	}
 	return nil
 }
@@ -2662,7 +2778,7 @@ type ClassifyHarRequest struct {
 
 func (x *ClassifyHarRequest) Reset() {
 	*x = ClassifyHarRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2674,7 +2790,7 @@ func (x *ClassifyHarRequest) String() string {
 func (*ClassifyHarRequest) ProtoMessage() {}
 
 func (x *ClassifyHarRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2687,7 +2803,7 @@ func (x *ClassifyHarRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassifyHarRequest.ProtoReflect.Descriptor instead.
 func (*ClassifyHarRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{49}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ClassifyHarRequest) GetRules() *Rules {
@@ -2714,7 +2830,7 @@ type ClassifyHarResponse struct {
 
 func (x *ClassifyHarResponse) Reset() {
 	*x = ClassifyHarResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2726,7 +2842,7 @@ func (x *ClassifyHarResponse) String() string {
 func (*ClassifyHarResponse) ProtoMessage() {}
 
 func (x *ClassifyHarResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2739,7 +2855,7 @@ func (x *ClassifyHarResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassifyHarResponse.ProtoReflect.Descriptor instead.
 func (*ClassifyHarResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{50}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ClassifyHarResponse) GetVisit() *ClassifiedVisit {
@@ -2833,16 +2949,24 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\">\n" +
 	"\x0eGetSiteRequest\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x12\n" +
-	"\x04site\x18\x02 \x01(\tR\x04site\"n\n" +
+	"\x04site\x18\x02 \x01(\tR\x04site\"\xa2\x01\n" +
 	"\x0fGetSiteResponse\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x124\n" +
-	"\x06visits\x18\x02 \x03(\v2\x1c.onlooker.v1.ClassifiedVisitR\x06visits\"`\n" +
+	"\x06visits\x18\x02 \x03(\v2\x1c.onlooker.v1.ClassifiedVisitR\x06visits\x122\n" +
+	"\n" +
+	"recordings\x18\x03 \x03(\v2\x12.onlooker.v1.VisitR\n" +
+	"recordings\"`\n" +
 	"\x12DownloadHarRequest\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x12\n" +
 	"\x04site\x18\x02 \x01(\tR\x04site\x12\x1c\n" +
 	"\tcondition\x18\x03 \x01(\tR\tcondition\")\n" +
 	"\x13DownloadHarResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"J\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"`\n" +
+	"\x13ExportVisitsRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\x12/\n" +
+	"\x06filter\x18\x02 \x01(\v2\x17.onlooker.v1.SiteFilterR\x06filter\"L\n" +
+	"\x14ExportVisitsResponse\x124\n" +
+	"\x06visits\x18\x01 \x03(\v2\x1c.onlooker.v1.ClassifiedVisitR\x06visits\"J\n" +
 	"\x0fStartRunRequest\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x1d\n" +
 	"\n" +
@@ -2909,14 +3033,17 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\x10VisitSiteRequest\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x126\n" +
 	"\bsettings\x18\x02 \x01(\v2\x1a.onlooker.v1.VisitSettingsR\bsettings\x12(\n" +
-	"\x05rules\x18\x03 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\"I\n" +
+	"\x05rules\x18\x03 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\"}\n" +
 	"\x11VisitSiteResponse\x124\n" +
-	"\x06visits\x18\x01 \x03(\v2\x1c.onlooker.v1.ClassifiedVisitR\x06visits\"R\n" +
+	"\x06visits\x18\x01 \x03(\v2\x1c.onlooker.v1.ClassifiedVisitR\x06visits\x122\n" +
+	"\n" +
+	"recordings\x18\x02 \x03(\v2\x12.onlooker.v1.VisitR\n" +
+	"recordings\"R\n" +
 	"\x12ClassifyHarRequest\x12(\n" +
 	"\x05rules\x18\x01 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"I\n" +
 	"\x13ClassifyHarResponse\x122\n" +
-	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit2\x8f\x10\n" +
+	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit2\xeb\x10\n" +
 	"\x0eGatewayService\x12V\n" +
 	"\rCreateDataset\x12!.onlooker.v1.CreateDatasetRequest\x1a\".onlooker.v1.CreateDatasetResponse\x12R\n" +
 	"\n" +
@@ -2932,7 +3059,8 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\vRemoveSites\x12\x1f.onlooker.v1.RemoveSitesRequest\x1a .onlooker.v1.RemoveSitesResponse\x12O\n" +
 	"\tListSites\x12\x1d.onlooker.v1.ListSitesRequest\x1a\x1e.onlooker.v1.ListSitesResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\aGetSite\x12\x1b.onlooker.v1.GetSiteRequest\x1a\x1c.onlooker.v1.GetSiteResponse\"\x03\x90\x02\x01\x12W\n" +
-	"\vDownloadHar\x12\x1f.onlooker.v1.DownloadHarRequest\x1a .onlooker.v1.DownloadHarResponse\"\x03\x90\x02\x010\x01\x12G\n" +
+	"\vDownloadHar\x12\x1f.onlooker.v1.DownloadHarRequest\x1a .onlooker.v1.DownloadHarResponse\"\x03\x90\x02\x010\x01\x12Z\n" +
+	"\fExportVisits\x12 .onlooker.v1.ExportVisitsRequest\x1a!.onlooker.v1.ExportVisitsResponse\"\x03\x90\x02\x010\x01\x12G\n" +
 	"\bStartRun\x12\x1c.onlooker.v1.StartRunRequest\x1a\x1d.onlooker.v1.StartRunResponse\x12F\n" +
 	"\x06GetRun\x12\x1a.onlooker.v1.GetRunRequest\x1a\x1b.onlooker.v1.GetRunResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\bListRuns\x12\x1c.onlooker.v1.ListRunsRequest\x1a\x1d.onlooker.v1.ListRunsResponse\"\x03\x90\x02\x01\x12N\n" +
@@ -2958,7 +3086,7 @@ func file_onlooker_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_onlooker_v1_gateway_proto_rawDescData
 }
 
-var file_onlooker_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
+var file_onlooker_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
 var file_onlooker_v1_gateway_proto_goTypes = []any{
 	(*CreateDatasetRequest)(nil),   // 0: onlooker.v1.CreateDatasetRequest
 	(*CreateDatasetResponse)(nil),  // 1: onlooker.v1.CreateDatasetResponse
@@ -2987,134 +3115,143 @@ var file_onlooker_v1_gateway_proto_goTypes = []any{
 	(*GetSiteResponse)(nil),        // 24: onlooker.v1.GetSiteResponse
 	(*DownloadHarRequest)(nil),     // 25: onlooker.v1.DownloadHarRequest
 	(*DownloadHarResponse)(nil),    // 26: onlooker.v1.DownloadHarResponse
-	(*StartRunRequest)(nil),        // 27: onlooker.v1.StartRunRequest
-	(*StartRunResponse)(nil),       // 28: onlooker.v1.StartRunResponse
-	(*GetRunRequest)(nil),          // 29: onlooker.v1.GetRunRequest
-	(*GetRunResponse)(nil),         // 30: onlooker.v1.GetRunResponse
-	(*ListRunsRequest)(nil),        // 31: onlooker.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),       // 32: onlooker.v1.ListRunsResponse
-	(*WatchRunRequest)(nil),        // 33: onlooker.v1.WatchRunRequest
-	(*WatchRunResponse)(nil),       // 34: onlooker.v1.WatchRunResponse
-	(*PauseRunRequest)(nil),        // 35: onlooker.v1.PauseRunRequest
-	(*PauseRunResponse)(nil),       // 36: onlooker.v1.PauseRunResponse
-	(*ResumeRunRequest)(nil),       // 37: onlooker.v1.ResumeRunRequest
-	(*ResumeRunResponse)(nil),      // 38: onlooker.v1.ResumeRunResponse
-	(*CancelRunRequest)(nil),       // 39: onlooker.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),      // 40: onlooker.v1.CancelRunResponse
-	(*GetReportRequest)(nil),       // 41: onlooker.v1.GetReportRequest
-	(*GetReportResponse)(nil),      // 42: onlooker.v1.GetReportResponse
-	(*GetTableRequest)(nil),        // 43: onlooker.v1.GetTableRequest
-	(*GetTableResponse)(nil),       // 44: onlooker.v1.GetTableResponse
-	(*ListSnapshotsRequest)(nil),   // 45: onlooker.v1.ListSnapshotsRequest
-	(*ListSnapshotsResponse)(nil),  // 46: onlooker.v1.ListSnapshotsResponse
-	(*VisitSiteRequest)(nil),       // 47: onlooker.v1.VisitSiteRequest
-	(*VisitSiteResponse)(nil),      // 48: onlooker.v1.VisitSiteResponse
-	(*ClassifyHarRequest)(nil),     // 49: onlooker.v1.ClassifyHarRequest
-	(*ClassifyHarResponse)(nil),    // 50: onlooker.v1.ClassifyHarResponse
-	(*VisitSettings)(nil),          // 51: onlooker.v1.VisitSettings
-	(*Rules)(nil),                  // 52: onlooker.v1.Rules
-	(*Derivation)(nil),             // 53: onlooker.v1.Derivation
-	(*Dataset)(nil),                // 54: onlooker.v1.Dataset
-	(*Run)(nil),                    // 55: onlooker.v1.Run
-	(*Site)(nil),                   // 56: onlooker.v1.Site
-	(*Condition)(nil),              // 57: onlooker.v1.Condition
-	(*SiteFilter)(nil),             // 58: onlooker.v1.SiteFilter
-	(*CommittedSite)(nil),          // 59: onlooker.v1.CommittedSite
-	(*ClassifiedVisit)(nil),        // 60: onlooker.v1.ClassifiedVisit
-	(*Report)(nil),                 // 61: onlooker.v1.Report
-	(*Table)(nil),                  // 62: onlooker.v1.Table
-	(*Snapshot)(nil),               // 63: onlooker.v1.Snapshot
+	(*ExportVisitsRequest)(nil),    // 27: onlooker.v1.ExportVisitsRequest
+	(*ExportVisitsResponse)(nil),   // 28: onlooker.v1.ExportVisitsResponse
+	(*StartRunRequest)(nil),        // 29: onlooker.v1.StartRunRequest
+	(*StartRunResponse)(nil),       // 30: onlooker.v1.StartRunResponse
+	(*GetRunRequest)(nil),          // 31: onlooker.v1.GetRunRequest
+	(*GetRunResponse)(nil),         // 32: onlooker.v1.GetRunResponse
+	(*ListRunsRequest)(nil),        // 33: onlooker.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),       // 34: onlooker.v1.ListRunsResponse
+	(*WatchRunRequest)(nil),        // 35: onlooker.v1.WatchRunRequest
+	(*WatchRunResponse)(nil),       // 36: onlooker.v1.WatchRunResponse
+	(*PauseRunRequest)(nil),        // 37: onlooker.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),       // 38: onlooker.v1.PauseRunResponse
+	(*ResumeRunRequest)(nil),       // 39: onlooker.v1.ResumeRunRequest
+	(*ResumeRunResponse)(nil),      // 40: onlooker.v1.ResumeRunResponse
+	(*CancelRunRequest)(nil),       // 41: onlooker.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),      // 42: onlooker.v1.CancelRunResponse
+	(*GetReportRequest)(nil),       // 43: onlooker.v1.GetReportRequest
+	(*GetReportResponse)(nil),      // 44: onlooker.v1.GetReportResponse
+	(*GetTableRequest)(nil),        // 45: onlooker.v1.GetTableRequest
+	(*GetTableResponse)(nil),       // 46: onlooker.v1.GetTableResponse
+	(*ListSnapshotsRequest)(nil),   // 47: onlooker.v1.ListSnapshotsRequest
+	(*ListSnapshotsResponse)(nil),  // 48: onlooker.v1.ListSnapshotsResponse
+	(*VisitSiteRequest)(nil),       // 49: onlooker.v1.VisitSiteRequest
+	(*VisitSiteResponse)(nil),      // 50: onlooker.v1.VisitSiteResponse
+	(*ClassifyHarRequest)(nil),     // 51: onlooker.v1.ClassifyHarRequest
+	(*ClassifyHarResponse)(nil),    // 52: onlooker.v1.ClassifyHarResponse
+	(*VisitSettings)(nil),          // 53: onlooker.v1.VisitSettings
+	(*Rules)(nil),                  // 54: onlooker.v1.Rules
+	(*Derivation)(nil),             // 55: onlooker.v1.Derivation
+	(*Dataset)(nil),                // 56: onlooker.v1.Dataset
+	(*Run)(nil),                    // 57: onlooker.v1.Run
+	(*Site)(nil),                   // 58: onlooker.v1.Site
+	(*Condition)(nil),              // 59: onlooker.v1.Condition
+	(*SiteFilter)(nil),             // 60: onlooker.v1.SiteFilter
+	(*CommittedSite)(nil),          // 61: onlooker.v1.CommittedSite
+	(*ClassifiedVisit)(nil),        // 62: onlooker.v1.ClassifiedVisit
+	(*Visit)(nil),                  // 63: onlooker.v1.Visit
+	(*Report)(nil),                 // 64: onlooker.v1.Report
+	(*Table)(nil),                  // 65: onlooker.v1.Table
+	(*Snapshot)(nil),               // 66: onlooker.v1.Snapshot
 }
 var file_onlooker_v1_gateway_proto_depIdxs = []int32{
-	51, // 0: onlooker.v1.CreateDatasetRequest.settings:type_name -> onlooker.v1.VisitSettings
-	52, // 1: onlooker.v1.CreateDatasetRequest.rules:type_name -> onlooker.v1.Rules
-	53, // 2: onlooker.v1.CreateDatasetRequest.derivation:type_name -> onlooker.v1.Derivation
-	54, // 3: onlooker.v1.CreateDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
-	54, // 4: onlooker.v1.GetDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
-	54, // 5: onlooker.v1.ListDatasetsResponse.datasets:type_name -> onlooker.v1.Dataset
-	52, // 6: onlooker.v1.RebuildDatasetRequest.rules:type_name -> onlooker.v1.Rules
-	55, // 7: onlooker.v1.RebuildDatasetResponse.run:type_name -> onlooker.v1.Run
-	56, // 8: onlooker.v1.AddSitesRequest.sites:type_name -> onlooker.v1.Site
-	55, // 9: onlooker.v1.AddSitesResponse.run:type_name -> onlooker.v1.Run
-	56, // 10: onlooker.v1.BulkAddSitesRequest.sites:type_name -> onlooker.v1.Site
-	55, // 11: onlooker.v1.BulkAddSitesResponse.run:type_name -> onlooker.v1.Run
-	56, // 12: onlooker.v1.ImportHarsRequest.site:type_name -> onlooker.v1.Site
+	53, // 0: onlooker.v1.CreateDatasetRequest.settings:type_name -> onlooker.v1.VisitSettings
+	54, // 1: onlooker.v1.CreateDatasetRequest.rules:type_name -> onlooker.v1.Rules
+	55, // 2: onlooker.v1.CreateDatasetRequest.derivation:type_name -> onlooker.v1.Derivation
+	56, // 3: onlooker.v1.CreateDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
+	56, // 4: onlooker.v1.GetDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
+	56, // 5: onlooker.v1.ListDatasetsResponse.datasets:type_name -> onlooker.v1.Dataset
+	54, // 6: onlooker.v1.RebuildDatasetRequest.rules:type_name -> onlooker.v1.Rules
+	57, // 7: onlooker.v1.RebuildDatasetResponse.run:type_name -> onlooker.v1.Run
+	58, // 8: onlooker.v1.AddSitesRequest.sites:type_name -> onlooker.v1.Site
+	57, // 9: onlooker.v1.AddSitesResponse.run:type_name -> onlooker.v1.Run
+	58, // 10: onlooker.v1.BulkAddSitesRequest.sites:type_name -> onlooker.v1.Site
+	57, // 11: onlooker.v1.BulkAddSitesResponse.run:type_name -> onlooker.v1.Run
+	58, // 12: onlooker.v1.ImportHarsRequest.site:type_name -> onlooker.v1.Site
 	18, // 13: onlooker.v1.ImportHarsResponse.files:type_name -> onlooker.v1.ImportedHar
-	57, // 14: onlooker.v1.ImportedHar.condition:type_name -> onlooker.v1.Condition
-	58, // 15: onlooker.v1.ListSitesRequest.filter:type_name -> onlooker.v1.SiteFilter
-	59, // 16: onlooker.v1.ListSitesResponse.sites:type_name -> onlooker.v1.CommittedSite
-	56, // 17: onlooker.v1.GetSiteResponse.site:type_name -> onlooker.v1.Site
-	60, // 18: onlooker.v1.GetSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
-	55, // 19: onlooker.v1.StartRunResponse.run:type_name -> onlooker.v1.Run
-	55, // 20: onlooker.v1.GetRunResponse.run:type_name -> onlooker.v1.Run
-	55, // 21: onlooker.v1.ListRunsResponse.runs:type_name -> onlooker.v1.Run
-	55, // 22: onlooker.v1.WatchRunResponse.run:type_name -> onlooker.v1.Run
-	55, // 23: onlooker.v1.PauseRunResponse.run:type_name -> onlooker.v1.Run
-	55, // 24: onlooker.v1.ResumeRunResponse.run:type_name -> onlooker.v1.Run
-	55, // 25: onlooker.v1.CancelRunResponse.run:type_name -> onlooker.v1.Run
-	61, // 26: onlooker.v1.GetReportResponse.report:type_name -> onlooker.v1.Report
-	62, // 27: onlooker.v1.GetTableResponse.table:type_name -> onlooker.v1.Table
-	63, // 28: onlooker.v1.ListSnapshotsResponse.snapshots:type_name -> onlooker.v1.Snapshot
-	51, // 29: onlooker.v1.VisitSiteRequest.settings:type_name -> onlooker.v1.VisitSettings
-	52, // 30: onlooker.v1.VisitSiteRequest.rules:type_name -> onlooker.v1.Rules
-	60, // 31: onlooker.v1.VisitSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
-	52, // 32: onlooker.v1.ClassifyHarRequest.rules:type_name -> onlooker.v1.Rules
-	60, // 33: onlooker.v1.ClassifyHarResponse.visit:type_name -> onlooker.v1.ClassifiedVisit
-	0,  // 34: onlooker.v1.GatewayService.CreateDataset:input_type -> onlooker.v1.CreateDatasetRequest
-	2,  // 35: onlooker.v1.GatewayService.GetDataset:input_type -> onlooker.v1.GetDatasetRequest
-	4,  // 36: onlooker.v1.GatewayService.ListDatasets:input_type -> onlooker.v1.ListDatasetsRequest
-	6,  // 37: onlooker.v1.GatewayService.RebuildDataset:input_type -> onlooker.v1.RebuildDatasetRequest
-	8,  // 38: onlooker.v1.GatewayService.VerifyDataset:input_type -> onlooker.v1.VerifyDatasetRequest
-	10, // 39: onlooker.v1.GatewayService.DeleteDataset:input_type -> onlooker.v1.DeleteDatasetRequest
-	12, // 40: onlooker.v1.GatewayService.AddSites:input_type -> onlooker.v1.AddSitesRequest
-	14, // 41: onlooker.v1.GatewayService.BulkAddSites:input_type -> onlooker.v1.BulkAddSitesRequest
-	16, // 42: onlooker.v1.GatewayService.ImportHars:input_type -> onlooker.v1.ImportHarsRequest
-	19, // 43: onlooker.v1.GatewayService.RemoveSites:input_type -> onlooker.v1.RemoveSitesRequest
-	21, // 44: onlooker.v1.GatewayService.ListSites:input_type -> onlooker.v1.ListSitesRequest
-	23, // 45: onlooker.v1.GatewayService.GetSite:input_type -> onlooker.v1.GetSiteRequest
-	25, // 46: onlooker.v1.GatewayService.DownloadHar:input_type -> onlooker.v1.DownloadHarRequest
-	27, // 47: onlooker.v1.GatewayService.StartRun:input_type -> onlooker.v1.StartRunRequest
-	29, // 48: onlooker.v1.GatewayService.GetRun:input_type -> onlooker.v1.GetRunRequest
-	31, // 49: onlooker.v1.GatewayService.ListRuns:input_type -> onlooker.v1.ListRunsRequest
-	33, // 50: onlooker.v1.GatewayService.WatchRun:input_type -> onlooker.v1.WatchRunRequest
-	35, // 51: onlooker.v1.GatewayService.PauseRun:input_type -> onlooker.v1.PauseRunRequest
-	37, // 52: onlooker.v1.GatewayService.ResumeRun:input_type -> onlooker.v1.ResumeRunRequest
-	39, // 53: onlooker.v1.GatewayService.CancelRun:input_type -> onlooker.v1.CancelRunRequest
-	41, // 54: onlooker.v1.GatewayService.GetReport:input_type -> onlooker.v1.GetReportRequest
-	43, // 55: onlooker.v1.GatewayService.GetTable:input_type -> onlooker.v1.GetTableRequest
-	45, // 56: onlooker.v1.GatewayService.ListSnapshots:input_type -> onlooker.v1.ListSnapshotsRequest
-	47, // 57: onlooker.v1.GatewayService.VisitSite:input_type -> onlooker.v1.VisitSiteRequest
-	49, // 58: onlooker.v1.GatewayService.ClassifyHar:input_type -> onlooker.v1.ClassifyHarRequest
-	1,  // 59: onlooker.v1.GatewayService.CreateDataset:output_type -> onlooker.v1.CreateDatasetResponse
-	3,  // 60: onlooker.v1.GatewayService.GetDataset:output_type -> onlooker.v1.GetDatasetResponse
-	5,  // 61: onlooker.v1.GatewayService.ListDatasets:output_type -> onlooker.v1.ListDatasetsResponse
-	7,  // 62: onlooker.v1.GatewayService.RebuildDataset:output_type -> onlooker.v1.RebuildDatasetResponse
-	9,  // 63: onlooker.v1.GatewayService.VerifyDataset:output_type -> onlooker.v1.VerifyDatasetResponse
-	11, // 64: onlooker.v1.GatewayService.DeleteDataset:output_type -> onlooker.v1.DeleteDatasetResponse
-	13, // 65: onlooker.v1.GatewayService.AddSites:output_type -> onlooker.v1.AddSitesResponse
-	15, // 66: onlooker.v1.GatewayService.BulkAddSites:output_type -> onlooker.v1.BulkAddSitesResponse
-	17, // 67: onlooker.v1.GatewayService.ImportHars:output_type -> onlooker.v1.ImportHarsResponse
-	20, // 68: onlooker.v1.GatewayService.RemoveSites:output_type -> onlooker.v1.RemoveSitesResponse
-	22, // 69: onlooker.v1.GatewayService.ListSites:output_type -> onlooker.v1.ListSitesResponse
-	24, // 70: onlooker.v1.GatewayService.GetSite:output_type -> onlooker.v1.GetSiteResponse
-	26, // 71: onlooker.v1.GatewayService.DownloadHar:output_type -> onlooker.v1.DownloadHarResponse
-	28, // 72: onlooker.v1.GatewayService.StartRun:output_type -> onlooker.v1.StartRunResponse
-	30, // 73: onlooker.v1.GatewayService.GetRun:output_type -> onlooker.v1.GetRunResponse
-	32, // 74: onlooker.v1.GatewayService.ListRuns:output_type -> onlooker.v1.ListRunsResponse
-	34, // 75: onlooker.v1.GatewayService.WatchRun:output_type -> onlooker.v1.WatchRunResponse
-	36, // 76: onlooker.v1.GatewayService.PauseRun:output_type -> onlooker.v1.PauseRunResponse
-	38, // 77: onlooker.v1.GatewayService.ResumeRun:output_type -> onlooker.v1.ResumeRunResponse
-	40, // 78: onlooker.v1.GatewayService.CancelRun:output_type -> onlooker.v1.CancelRunResponse
-	42, // 79: onlooker.v1.GatewayService.GetReport:output_type -> onlooker.v1.GetReportResponse
-	44, // 80: onlooker.v1.GatewayService.GetTable:output_type -> onlooker.v1.GetTableResponse
-	46, // 81: onlooker.v1.GatewayService.ListSnapshots:output_type -> onlooker.v1.ListSnapshotsResponse
-	48, // 82: onlooker.v1.GatewayService.VisitSite:output_type -> onlooker.v1.VisitSiteResponse
-	50, // 83: onlooker.v1.GatewayService.ClassifyHar:output_type -> onlooker.v1.ClassifyHarResponse
-	59, // [59:84] is the sub-list for method output_type
-	34, // [34:59] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	59, // 14: onlooker.v1.ImportedHar.condition:type_name -> onlooker.v1.Condition
+	60, // 15: onlooker.v1.ListSitesRequest.filter:type_name -> onlooker.v1.SiteFilter
+	61, // 16: onlooker.v1.ListSitesResponse.sites:type_name -> onlooker.v1.CommittedSite
+	58, // 17: onlooker.v1.GetSiteResponse.site:type_name -> onlooker.v1.Site
+	62, // 18: onlooker.v1.GetSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
+	63, // 19: onlooker.v1.GetSiteResponse.recordings:type_name -> onlooker.v1.Visit
+	60, // 20: onlooker.v1.ExportVisitsRequest.filter:type_name -> onlooker.v1.SiteFilter
+	62, // 21: onlooker.v1.ExportVisitsResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
+	57, // 22: onlooker.v1.StartRunResponse.run:type_name -> onlooker.v1.Run
+	57, // 23: onlooker.v1.GetRunResponse.run:type_name -> onlooker.v1.Run
+	57, // 24: onlooker.v1.ListRunsResponse.runs:type_name -> onlooker.v1.Run
+	57, // 25: onlooker.v1.WatchRunResponse.run:type_name -> onlooker.v1.Run
+	57, // 26: onlooker.v1.PauseRunResponse.run:type_name -> onlooker.v1.Run
+	57, // 27: onlooker.v1.ResumeRunResponse.run:type_name -> onlooker.v1.Run
+	57, // 28: onlooker.v1.CancelRunResponse.run:type_name -> onlooker.v1.Run
+	64, // 29: onlooker.v1.GetReportResponse.report:type_name -> onlooker.v1.Report
+	65, // 30: onlooker.v1.GetTableResponse.table:type_name -> onlooker.v1.Table
+	66, // 31: onlooker.v1.ListSnapshotsResponse.snapshots:type_name -> onlooker.v1.Snapshot
+	53, // 32: onlooker.v1.VisitSiteRequest.settings:type_name -> onlooker.v1.VisitSettings
+	54, // 33: onlooker.v1.VisitSiteRequest.rules:type_name -> onlooker.v1.Rules
+	62, // 34: onlooker.v1.VisitSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
+	63, // 35: onlooker.v1.VisitSiteResponse.recordings:type_name -> onlooker.v1.Visit
+	54, // 36: onlooker.v1.ClassifyHarRequest.rules:type_name -> onlooker.v1.Rules
+	62, // 37: onlooker.v1.ClassifyHarResponse.visit:type_name -> onlooker.v1.ClassifiedVisit
+	0,  // 38: onlooker.v1.GatewayService.CreateDataset:input_type -> onlooker.v1.CreateDatasetRequest
+	2,  // 39: onlooker.v1.GatewayService.GetDataset:input_type -> onlooker.v1.GetDatasetRequest
+	4,  // 40: onlooker.v1.GatewayService.ListDatasets:input_type -> onlooker.v1.ListDatasetsRequest
+	6,  // 41: onlooker.v1.GatewayService.RebuildDataset:input_type -> onlooker.v1.RebuildDatasetRequest
+	8,  // 42: onlooker.v1.GatewayService.VerifyDataset:input_type -> onlooker.v1.VerifyDatasetRequest
+	10, // 43: onlooker.v1.GatewayService.DeleteDataset:input_type -> onlooker.v1.DeleteDatasetRequest
+	12, // 44: onlooker.v1.GatewayService.AddSites:input_type -> onlooker.v1.AddSitesRequest
+	14, // 45: onlooker.v1.GatewayService.BulkAddSites:input_type -> onlooker.v1.BulkAddSitesRequest
+	16, // 46: onlooker.v1.GatewayService.ImportHars:input_type -> onlooker.v1.ImportHarsRequest
+	19, // 47: onlooker.v1.GatewayService.RemoveSites:input_type -> onlooker.v1.RemoveSitesRequest
+	21, // 48: onlooker.v1.GatewayService.ListSites:input_type -> onlooker.v1.ListSitesRequest
+	23, // 49: onlooker.v1.GatewayService.GetSite:input_type -> onlooker.v1.GetSiteRequest
+	25, // 50: onlooker.v1.GatewayService.DownloadHar:input_type -> onlooker.v1.DownloadHarRequest
+	27, // 51: onlooker.v1.GatewayService.ExportVisits:input_type -> onlooker.v1.ExportVisitsRequest
+	29, // 52: onlooker.v1.GatewayService.StartRun:input_type -> onlooker.v1.StartRunRequest
+	31, // 53: onlooker.v1.GatewayService.GetRun:input_type -> onlooker.v1.GetRunRequest
+	33, // 54: onlooker.v1.GatewayService.ListRuns:input_type -> onlooker.v1.ListRunsRequest
+	35, // 55: onlooker.v1.GatewayService.WatchRun:input_type -> onlooker.v1.WatchRunRequest
+	37, // 56: onlooker.v1.GatewayService.PauseRun:input_type -> onlooker.v1.PauseRunRequest
+	39, // 57: onlooker.v1.GatewayService.ResumeRun:input_type -> onlooker.v1.ResumeRunRequest
+	41, // 58: onlooker.v1.GatewayService.CancelRun:input_type -> onlooker.v1.CancelRunRequest
+	43, // 59: onlooker.v1.GatewayService.GetReport:input_type -> onlooker.v1.GetReportRequest
+	45, // 60: onlooker.v1.GatewayService.GetTable:input_type -> onlooker.v1.GetTableRequest
+	47, // 61: onlooker.v1.GatewayService.ListSnapshots:input_type -> onlooker.v1.ListSnapshotsRequest
+	49, // 62: onlooker.v1.GatewayService.VisitSite:input_type -> onlooker.v1.VisitSiteRequest
+	51, // 63: onlooker.v1.GatewayService.ClassifyHar:input_type -> onlooker.v1.ClassifyHarRequest
+	1,  // 64: onlooker.v1.GatewayService.CreateDataset:output_type -> onlooker.v1.CreateDatasetResponse
+	3,  // 65: onlooker.v1.GatewayService.GetDataset:output_type -> onlooker.v1.GetDatasetResponse
+	5,  // 66: onlooker.v1.GatewayService.ListDatasets:output_type -> onlooker.v1.ListDatasetsResponse
+	7,  // 67: onlooker.v1.GatewayService.RebuildDataset:output_type -> onlooker.v1.RebuildDatasetResponse
+	9,  // 68: onlooker.v1.GatewayService.VerifyDataset:output_type -> onlooker.v1.VerifyDatasetResponse
+	11, // 69: onlooker.v1.GatewayService.DeleteDataset:output_type -> onlooker.v1.DeleteDatasetResponse
+	13, // 70: onlooker.v1.GatewayService.AddSites:output_type -> onlooker.v1.AddSitesResponse
+	15, // 71: onlooker.v1.GatewayService.BulkAddSites:output_type -> onlooker.v1.BulkAddSitesResponse
+	17, // 72: onlooker.v1.GatewayService.ImportHars:output_type -> onlooker.v1.ImportHarsResponse
+	20, // 73: onlooker.v1.GatewayService.RemoveSites:output_type -> onlooker.v1.RemoveSitesResponse
+	22, // 74: onlooker.v1.GatewayService.ListSites:output_type -> onlooker.v1.ListSitesResponse
+	24, // 75: onlooker.v1.GatewayService.GetSite:output_type -> onlooker.v1.GetSiteResponse
+	26, // 76: onlooker.v1.GatewayService.DownloadHar:output_type -> onlooker.v1.DownloadHarResponse
+	28, // 77: onlooker.v1.GatewayService.ExportVisits:output_type -> onlooker.v1.ExportVisitsResponse
+	30, // 78: onlooker.v1.GatewayService.StartRun:output_type -> onlooker.v1.StartRunResponse
+	32, // 79: onlooker.v1.GatewayService.GetRun:output_type -> onlooker.v1.GetRunResponse
+	34, // 80: onlooker.v1.GatewayService.ListRuns:output_type -> onlooker.v1.ListRunsResponse
+	36, // 81: onlooker.v1.GatewayService.WatchRun:output_type -> onlooker.v1.WatchRunResponse
+	38, // 82: onlooker.v1.GatewayService.PauseRun:output_type -> onlooker.v1.PauseRunResponse
+	40, // 83: onlooker.v1.GatewayService.ResumeRun:output_type -> onlooker.v1.ResumeRunResponse
+	42, // 84: onlooker.v1.GatewayService.CancelRun:output_type -> onlooker.v1.CancelRunResponse
+	44, // 85: onlooker.v1.GatewayService.GetReport:output_type -> onlooker.v1.GetReportResponse
+	46, // 86: onlooker.v1.GatewayService.GetTable:output_type -> onlooker.v1.GetTableResponse
+	48, // 87: onlooker.v1.GatewayService.ListSnapshots:output_type -> onlooker.v1.ListSnapshotsResponse
+	50, // 88: onlooker.v1.GatewayService.VisitSite:output_type -> onlooker.v1.VisitSiteResponse
+	52, // 89: onlooker.v1.GatewayService.ClassifyHar:output_type -> onlooker.v1.ClassifyHarResponse
+	64, // [64:90] is the sub-list for method output_type
+	38, // [38:64] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_gateway_proto_init() }
@@ -3134,7 +3271,7 @@ func file_onlooker_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_onlooker_v1_gateway_proto_rawDesc), len(file_onlooker_v1_gateway_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   51,
+			NumMessages:   53,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

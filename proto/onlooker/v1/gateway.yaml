@@ -38,6 +38,8 @@ http:
       get: /v1/datasets/{dataset}/sites
     - selector: onlooker.v1.GatewayService.GetSite
       get: /v1/datasets/{dataset}/sites/{site}
+    - selector: onlooker.v1.GatewayService.ExportVisits
+      get: /v1/datasets/{dataset}/visits
     - selector: onlooker.v1.GatewayService.StartRun
       post: /v1/datasets/{dataset}/runs
       body: "*"

@@ -32,6 +32,7 @@ const (
 	GatewayService_ListSites_FullMethodName      = "/onlooker.v1.GatewayService/ListSites"
 	GatewayService_GetSite_FullMethodName        = "/onlooker.v1.GatewayService/GetSite"
 	GatewayService_DownloadHar_FullMethodName    = "/onlooker.v1.GatewayService/DownloadHar"
+	GatewayService_ExportVisits_FullMethodName   = "/onlooker.v1.GatewayService/ExportVisits"
 	GatewayService_StartRun_FullMethodName       = "/onlooker.v1.GatewayService/StartRun"
 	GatewayService_GetRun_FullMethodName         = "/onlooker.v1.GatewayService/GetRun"
 	GatewayService_ListRuns_FullMethodName       = "/onlooker.v1.GatewayService/ListRuns"
@@ -84,6 +85,8 @@ type GatewayServiceClient interface {
 	GetSite(ctx context.Context, in *GetSiteRequest, opts ...grpc.CallOption) (*GetSiteResponse, error)
 	// DownloadHar streams the HAR file of a site's current visit.
 	DownloadHar(ctx context.Context, in *DownloadHarRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadHarResponse], error)
+	// ExportVisits streams the classified visits of every site, a site a message, by name.
+	ExportVisits(ctx context.Context, in *ExportVisitsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportVisitsResponse], error)
 	// StartRun visits every site of a dataset again, except those imported from other tools.
 	StartRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*StartRunResponse, error)
 	// GetRun gives a run's progress.
@@ -264,6 +267,25 @@ func (c *gatewayServiceClient) DownloadHar(ctx context.Context, in *DownloadHarR
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type GatewayService_DownloadHarClient = grpc.ServerStreamingClient[DownloadHarResponse]
 
+func (c *gatewayServiceClient) ExportVisits(ctx context.Context, in *ExportVisitsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportVisitsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[3], GatewayService_ExportVisits_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportVisitsRequest, ExportVisitsResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_ExportVisitsClient = grpc.ServerStreamingClient[ExportVisitsResponse]
+
 func (c *gatewayServiceClient) StartRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*StartRunResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(StartRunResponse)
@@ -296,7 +318,7 @@ func (c *gatewayServiceClient) ListRuns(ctx context.Context, in *ListRunsRequest
 
 func (c *gatewayServiceClient) WatchRun(ctx context.Context, in *WatchRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchRunResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[3], GatewayService_WatchRun_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[4], GatewayService_WatchRun_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -385,7 +407,7 @@ func (c *gatewayServiceClient) VisitSite(ctx context.Context, in *VisitSiteReque
 
 func (c *gatewayServiceClient) ClassifyHar(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ClassifyHarRequest, ClassifyHarResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[4], GatewayService_ClassifyHar_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[5], GatewayService_ClassifyHar_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -434,6 +456,8 @@ type GatewayServiceServer interface {
 	GetSite(context.Context, *GetSiteRequest) (*GetSiteResponse, error)
 	// DownloadHar streams the HAR file of a site's current visit.
 	DownloadHar(*DownloadHarRequest, grpc.ServerStreamingServer[DownloadHarResponse]) error
+	// ExportVisits streams the classified visits of every site, a site a message, by name.
+	ExportVisits(*ExportVisitsRequest, grpc.ServerStreamingServer[ExportVisitsResponse]) error
 	// StartRun visits every site of a dataset again, except those imported from other tools.
 	StartRun(context.Context, *StartRunRequest) (*StartRunResponse, error)
 	// GetRun gives a run's progress.
@@ -507,6 +531,9 @@ func (UnimplementedGatewayServiceServer) GetSite(context.Context, *GetSiteReques
 }
 func (UnimplementedGatewayServiceServer) DownloadHar(*DownloadHarRequest, grpc.ServerStreamingServer[DownloadHarResponse]) error {
 	return status.Error(codes.Unimplemented, "method DownloadHar not implemented")
+}
+func (UnimplementedGatewayServiceServer) ExportVisits(*ExportVisitsRequest, grpc.ServerStreamingServer[ExportVisitsResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportVisits not implemented")
 }
 func (UnimplementedGatewayServiceServer) StartRun(context.Context, *StartRunRequest) (*StartRunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StartRun not implemented")
@@ -769,6 +796,17 @@ func _GatewayService_DownloadHar_Handler(srv interface{}, stream grpc.ServerStre
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type GatewayService_DownloadHarServer = grpc.ServerStreamingServer[DownloadHarResponse]
+
+func _GatewayService_ExportVisits_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportVisitsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(GatewayServiceServer).ExportVisits(m, &grpc.GenericServerStream[ExportVisitsRequest, ExportVisitsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_ExportVisitsServer = grpc.ServerStreamingServer[ExportVisitsResponse]
 
 func _GatewayService_StartRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(StartRunRequest)
@@ -1070,6 +1108,11 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "DownloadHar",
 			Handler:       _GatewayService_DownloadHar_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ExportVisits",
+			Handler:       _GatewayService_ExportVisits_Handler,
 			ServerStreams: true,
 		},
 		{
