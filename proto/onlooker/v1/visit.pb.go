@@ -253,7 +253,21 @@ type VisitSettings struct {
 	// How long a page may take to load.
 	Timeout *durationpb.Duration `protobuf:"bytes,3,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// How many later passes try a failed site again.
-	Retries       *uint32 `protobuf:"varint,4,opt,name=retries,proto3,oneof" json:"retries,omitempty"`
+	Retries *uint32 `protobuf:"varint,4,opt,name=retries,proto3,oneof" json:"retries,omitempty"`
+	// The size of the page's window in CSS pixels, such as "1366x768".
+	Viewport string `protobuf:"bytes,5,opt,name=viewport,proto3" json:"viewport,omitempty"`
+	// Appear as Chrome on an Android phone, with a touch screen.
+	Mobile bool `protobuf:"varint,6,opt,name=mobile,proto3" json:"mobile,omitempty"`
+	// The browser's language as a BCP 47 tag, such as "en-US".
+	Locale string `protobuf:"bytes,7,opt,name=locale,proto3" json:"locale,omitempty"`
+	// The User-Agent header. Empty means that of an ordinary Chrome of the browser's version.
+	UserAgent string `protobuf:"bytes,8,opt,name=user_agent,json=userAgent,proto3" json:"user_agent,omitempty"`
+	// Send the Do Not Track signal.
+	DoNotTrack bool `protobuf:"varint,9,opt,name=do_not_track,json=doNotTrack,proto3" json:"do_not_track,omitempty"`
+	// Keep a picture of each landing page in the archive.
+	Screenshots bool `protobuf:"varint,10,opt,name=screenshots,proto3" json:"screenshots,omitempty"`
+	// Do not visit an address that its robots.txt forbids.
+	ObeyRobots    bool `protobuf:"varint,11,opt,name=obey_robots,json=obeyRobots,proto3" json:"obey_robots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -314,6 +328,55 @@ func (x *VisitSettings) GetRetries() uint32 {
 		return *x.Retries
 	}
 	return 0
+}
+
+func (x *VisitSettings) GetViewport() string {
+	if x != nil {
+		return x.Viewport
+	}
+	return ""
+}
+
+func (x *VisitSettings) GetMobile() bool {
+	if x != nil {
+		return x.Mobile
+	}
+	return false
+}
+
+func (x *VisitSettings) GetLocale() string {
+	if x != nil {
+		return x.Locale
+	}
+	return ""
+}
+
+func (x *VisitSettings) GetUserAgent() string {
+	if x != nil {
+		return x.UserAgent
+	}
+	return ""
+}
+
+func (x *VisitSettings) GetDoNotTrack() bool {
+	if x != nil {
+		return x.DoNotTrack
+	}
+	return false
+}
+
+func (x *VisitSettings) GetScreenshots() bool {
+	if x != nil {
+		return x.Screenshots
+	}
+	return false
+}
+
+func (x *VisitSettings) GetObeyRobots() bool {
+	if x != nil {
+		return x.ObeyRobots
+	}
+	return false
 }
 
 // Recorder says what recorded a visit.
@@ -661,12 +724,23 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\tCondition\x12\x18\n" +
 	"\avariant\x18\x01 \x01(\tR\avariant\x12\x18\n" +
 	"\aconsent\x18\x02 \x01(\tR\aconsent\x12\x18\n" +
-	"\ablocker\x18\x03 \x01(\tR\ablocker\"\xba\x01\n" +
+	"\ablocker\x18\x03 \x01(\tR\ablocker\"\x8a\x03\n" +
 	"\rVisitSettings\x12\x1a\n" +
 	"\bvariants\x18\x01 \x03(\tR\bvariants\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x123\n" +
 	"\atimeout\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x1d\n" +
-	"\aretries\x18\x04 \x01(\rH\x00R\aretries\x88\x01\x01B\n" +
+	"\aretries\x18\x04 \x01(\rH\x00R\aretries\x88\x01\x01\x12\x1a\n" +
+	"\bviewport\x18\x05 \x01(\tR\bviewport\x12\x16\n" +
+	"\x06mobile\x18\x06 \x01(\bR\x06mobile\x12\x16\n" +
+	"\x06locale\x18\a \x01(\tR\x06locale\x12\x1d\n" +
+	"\n" +
+	"user_agent\x18\b \x01(\tR\tuserAgent\x12 \n" +
+	"\fdo_not_track\x18\t \x01(\bR\n" +
+	"doNotTrack\x12 \n" +
+	"\vscreenshots\x18\n" +
+	" \x01(\bR\vscreenshots\x12\x1f\n" +
+	"\vobey_robots\x18\v \x01(\bR\n" +
+	"obeyRobotsB\n" +
 	"\n" +
 	"\b_retries\"V\n" +
 	"\bRecorder\x12\x18\n" +

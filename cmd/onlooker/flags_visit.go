@@ -1,0 +1,45 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// sampleWait is the default wait on the sample web, where nothing comes late.
+const sampleWait = time.Second
+
+// visitFlags say how sites are visited.
+type visitFlags struct {
+	flags         *pflag.FlagSet
+	given         pb.VisitSettings
+	wait, timeout time.Duration
+}
+
+func (f *visitFlags) add(flags *pflag.FlagSet) {
+	f.flags = flags
+	flags.StringSliceVar(&f.given.Variants, "variants", []string{"auto"}, "which addresses of a domain to visit: auto (the first that answers), all, or some of https,https-www,http,http-www")
+	flags.DurationVar(&f.wait, "wait", pb.DefaultWait, "how long to keep recording after a page has loaded")
+	flags.DurationVar(&f.timeout, "timeout", pb.DefaultTimeout, "how long a page may take to load")
+	f.given.Retries = flags.Uint32("retries", pb.DefaultRetries, "how many later passes try a failed site again")
+	flags.StringVar(&f.given.Viewport, "viewport", "", "the window's size as `WIDTHxHEIGHT` (default 1366x768, or 412x823 with --mobile)")
+	flags.BoolVar(&f.given.Mobile, "mobile", false, "appear as Chrome on an Android phone")
+	flags.StringVar(&f.given.Locale, "locale", pb.DefaultLocale, "the browser's language")
+	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent header (default an ordinary Chrome's)")
+	flags.BoolVar(&f.given.DoNotTrack, "do-not-track", false, "send the Do Not Track signal")
+	flags.BoolVar(&f.given.Screenshots, "screenshots", false, "keep a picture of each landing page in the archive")
+	flags.BoolVar(&f.given.ObeyRobots, "obey-robots", false, "do not visit an address that its robots.txt forbids")
+}
+
+// settings returns the resolved settings, or an error that is the caller's.
+func (f *visitFlags) settings() (*pb.VisitSettings, error) {
+	f.given.Wait, f.given.Timeout = durationpb.New(f.wait), durationpb.New(f.timeout)
+	if sample, _ := f.flags.GetBool("sample"); sample && !f.flags.Changed("wait") {
+		f.given.Wait = durationpb.New(sampleWait)
+	}
+	settings, err := f.given.Resolved()
+	return settings, badInput(err)
+}

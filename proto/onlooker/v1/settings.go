@@ -1,0 +1,142 @@
+package onlookerv1
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/language"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+)
+
+// The defaults of VisitSettings.
+const (
+	DefaultWait    = 5 * time.Second
+	DefaultTimeout = 30 * time.Second
+	DefaultRetries = 2
+	DefaultLocale  = "en-US"
+
+	desktopViewport = "1366x768"
+	mobileViewport  = "412x823"
+)
+
+const (
+	maxDuration  = 10 * time.Minute
+	maxRetries   = 10
+	maxUserAgent = 1000
+)
+
+// Variants are the four addresses of a domain, in the order in which "auto" tries them.
+func Variants() []string { return []string{"https", "https-www", "http", "http-www"} }
+
+// Resolved returns a copy that is valid, has every default filled in, and is spelt one way, so that
+// settings that mean the same are equal. The receiver may be nil.
+func (s *VisitSettings) Resolved() (*VisitSettings, error) {
+	r := &VisitSettings{}
+	proto.Merge(r, s)
+	r.Wait = cmp.Or(r.Wait, durationpb.New(DefaultWait))
+	r.Timeout = cmp.Or(r.Timeout, durationpb.New(DefaultTimeout))
+	r.Retries = cmp.Or(r.Retries, proto.Uint32(DefaultRetries))
+	err := errors.Join(r.resolveVariants(), r.resolveViewport(), r.resolveLocale(), r.checkLimits())
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Conditions lists those under which a domain is visited. The settings must be resolved.
+func (s *VisitSettings) Conditions() []*Condition {
+	var conditions []*Condition
+	for _, variant := range s.GetVariants() {
+		c := DefaultCondition()
+		c.Variant = variant
+		conditions = append(conditions, c)
+	}
+	return conditions
+}
+
+// ConditionsOf lists those under which one site is visited. A URL has no variants: it is visited as given and
+// counts under "auto", since it would falsify the figures of a variant that it is not.
+func (s *VisitSettings) ConditionsOf(site *Site) []*Condition {
+	if site.IsURL() {
+		return []*Condition{DefaultCondition()}
+	}
+	return s.Conditions()
+}
+
+// IsURL reports whether the site is one address rather than a domain.
+func (s *Site) IsURL() bool { return strings.Contains(s.GetName(), "://") }
+
+var viewportPattern = regexp.MustCompile(`^([1-9]\d{2,3}) ?[x×] ?([1-9]\d{2,3})$`)
+
+// ViewportSize returns the viewport's width and height, or zeros if it is not valid.
+func (s *VisitSettings) ViewportSize() (width, height int) {
+	if m := viewportPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(s.GetViewport()))); m != nil {
+		width, _ = strconv.Atoi(m[1])
+		height, _ = strconv.Atoi(m[2])
+	}
+	return width, height
+}
+
+func (s *VisitSettings) resolveVariants() error {
+	asked := map[string]bool{}
+	for _, name := range s.Variants {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name != "auto" && name != "all" && !slices.Contains(Variants(), name) {
+			return fmt.Errorf("unknown variant %q: use auto, all, or some of %s", name, strings.Join(Variants(), ","))
+		}
+		asked[name] = true
+	}
+	switch {
+	case asked["auto"] && len(asked) > 1:
+		return errors.New("the variant auto cannot be combined with others")
+	case asked["auto"] || len(asked) == 0:
+		s.Variants = []string{"auto"}
+	default:
+		s.Variants = slices.DeleteFunc(Variants(), func(name string) bool { return !asked[name] && !asked["all"] })
+	}
+	return nil
+}
+
+func (s *VisitSettings) resolveViewport() error {
+	if s.Mobile {
+		s.Viewport = cmp.Or(s.Viewport, mobileViewport)
+	}
+	s.Viewport = cmp.Or(s.Viewport, desktopViewport)
+	width, height := s.ViewportSize()
+	if width == 0 {
+		return fmt.Errorf("viewport %q must be a width and a height from 100 to 9999, such as %s", s.Viewport, desktopViewport)
+	}
+	s.Viewport = fmt.Sprintf("%dx%d", width, height)
+	return nil
+}
+
+func (s *VisitSettings) resolveLocale() error {
+	tag, err := language.Parse(cmp.Or(strings.TrimSpace(s.Locale), DefaultLocale))
+	if err != nil {
+		return fmt.Errorf("locale %q must be a language tag, such as de-DE", s.Locale)
+	}
+	s.Locale = tag.String()
+	return nil
+}
+
+func (s *VisitSettings) checkLimits() error {
+	switch wait, timeout := s.Wait.AsDuration(), s.Timeout.AsDuration(); {
+	case wait < 0 || wait > maxDuration:
+		return fmt.Errorf("wait %v must be from 0s to %v", wait, maxDuration)
+	case timeout <= 0 || timeout > maxDuration:
+		return fmt.Errorf("timeout %v must be above 0s and at most %v", timeout, maxDuration)
+	case s.GetRetries() > maxRetries:
+		return fmt.Errorf("retries %d must be at most %d", s.GetRetries(), maxRetries)
+	case len(s.UserAgent) > maxUserAgent || !httpguts.ValidHeaderFieldValue(s.UserAgent):
+		return fmt.Errorf("the user agent must be one line of at most %d characters", maxUserAgent)
+	}
+	return nil
+}
