@@ -33,6 +33,8 @@ const (
 	// Another host under the same registrable domain.
 	Relation_RELATION_SIBLING  Relation = 4
 	Relation_RELATION_EXTERNAL Relation = 5
+	// Another domain, which the user's additions name as part of the first party.
+	Relation_RELATION_DECLARED Relation = 6
 )
 
 // Enum value maps for Relation.
@@ -44,6 +46,7 @@ var (
 		3: "RELATION_SUPERDOMAIN",
 		4: "RELATION_SIBLING",
 		5: "RELATION_EXTERNAL",
+		6: "RELATION_DECLARED",
 	}
 	Relation_value = map[string]int32{
 		"RELATION_UNSPECIFIED": 0,
@@ -52,6 +55,7 @@ var (
 		"RELATION_SUPERDOMAIN": 3,
 		"RELATION_SIBLING":     4,
 		"RELATION_EXTERNAL":    5,
+		"RELATION_DECLARED":    6,
 	}
 )
 
@@ -86,11 +90,11 @@ func (Relation) EnumDescriptor() ([]byte, []int) {
 type ClassifiedVisit struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Summary *VisitSummary          `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
-	// The first request. Absent if none was made.
+	// The first request that left the browser. Absent if none did.
 	Origin *ClassifiedRequest `protobuf:"bytes,2,opt,name=origin,proto3" json:"origin,omitempty"`
 	// The targets of the HTTP redirects that follow from the origin, in order.
 	Hops []*Hop `protobuf:"bytes,3,rep,name=hops,proto3" json:"hops,omitempty"`
-	// Every request but the first. Redirect hops are among them.
+	// Every later request. Redirect hops are among them; the browser's own upgrades to HTTPS are not.
 	Requests      []*ClassifiedRequest   `protobuf:"bytes,4,rep,name=requests,proto3" json:"requests,omitempty"`
 	Recorder      *Recorder              `protobuf:"bytes,5,opt,name=recorder,proto3" json:"recorder,omitempty"`
 	StartTime     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
@@ -186,10 +190,11 @@ type VisitSummary struct {
 	Status uint32 `protobuf:"varint,7,opt,name=status,proto3" json:"status,omitempty"`
 	// The HTTP redirects that the site sent, from the first response on.
 	Redirects uint32 `protobuf:"varint,8,opt,name=redirects,proto3" json:"redirects,omitempty"`
-	// The landing page.
-	FinalUrl    string         `protobuf:"bytes,9,opt,name=final_url,json=finalUrl,proto3" json:"final_url,omitempty"`
-	FinalStatus uint32         `protobuf:"varint,10,opt,name=final_status,json=finalStatus,proto3" json:"final_status,omitempty"`
-	Requests    *RequestCounts `protobuf:"bytes,11,opt,name=requests,proto3" json:"requests,omitempty"`
+	// The landing page or, if none was reached, the last address tried.
+	FinalUrl    string `protobuf:"bytes,9,opt,name=final_url,json=finalUrl,proto3" json:"final_url,omitempty"`
+	FinalStatus uint32 `protobuf:"varint,10,opt,name=final_status,json=finalStatus,proto3" json:"final_status,omitempty"`
+	// Absent unless the site responded. The next two lists are then empty because they are unknown.
+	Requests *RequestCounts `protobuf:"bytes,11,opt,name=requests,proto3" json:"requests,omitempty"`
 	// The registrable domains of external requests, sorted.
 	ExternalDomains []string `protobuf:"bytes,12,rep,name=external_domains,json=externalDomains,proto3" json:"external_domains,omitempty"`
 	// The owners of listed external requests, sorted.
@@ -592,7 +597,7 @@ type Listing struct {
 	Categories []string `protobuf:"bytes,3,rep,name=categories,proto3" json:"categories,omitempty"`
 	// The categories in the list's own words.
 	ListCategories []string `protobuf:"bytes,4,rep,name=list_categories,json=listCategories,proto3" json:"list_categories,omitempty"`
-	// It is in a tracking category.
+	// It is in a tracking category or, with DuckDuckGo's list, that list would block the request.
 	Tracker       bool `protobuf:"varint,5,opt,name=tracker,proto3" json:"tracker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -666,7 +671,8 @@ func (x *Listing) GetTracker() bool {
 // Hop is the target of one redirect.
 type Hop struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// As the site gave it, made absolute. Empty if it gave none.
+	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// A request for the target was recorded.
 	Followed      bool `protobuf:"varint,2,opt,name=followed,proto3" json:"followed,omitempty"`
 	Internal      bool `protobuf:"varint,3,opt,name=internal,proto3" json:"internal,omitempty"`
@@ -808,14 +814,15 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1a\n" +
 	"\bfollowed\x18\x02 \x01(\bR\bfollowed\x12\x1a\n" +
 	"\binternal\x18\x03 \x01(\bR\binternal\x12\x16\n" +
-	"\x06secure\x18\x04 \x01(\bR\x06secure*\x9b\x01\n" +
+	"\x06secure\x18\x04 \x01(\bR\x06secure*\xb2\x01\n" +
 	"\bRelation\x12\x18\n" +
 	"\x14RELATION_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12RELATION_SAME_HOST\x10\x01\x12\x16\n" +
 	"\x12RELATION_SUBDOMAIN\x10\x02\x12\x18\n" +
 	"\x14RELATION_SUPERDOMAIN\x10\x03\x12\x14\n" +
 	"\x10RELATION_SIBLING\x10\x04\x12\x15\n" +
-	"\x11RELATION_EXTERNAL\x10\x05B;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
+	"\x11RELATION_EXTERNAL\x10\x05\x12\x15\n" +
+	"\x11RELATION_DECLARED\x10\x06B;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
 
 var (
 	file_onlooker_v1_classified_proto_rawDescOnce sync.Once

@@ -26,10 +26,14 @@ type Rules struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Whose site it is after a redirect: "landing" (the default) or "origin".
 	FirstParty string `protobuf:"bytes,1,opt,name=first_party,json=firstParty,proto3" json:"first_party,omitempty"`
-	// Tracker and owner lists. None means the built-in table.
+	// Tracker and owner lists. Without a tracker list, the built-in table applies.
 	Trackers []*RuleFile `protobuf:"bytes,2,rep,name=trackers,proto3" json:"trackers,omitempty"`
 	// Adblock filter lists. They label requests and block nothing.
-	Filters       []*RuleFile `protobuf:"bytes,3,rep,name=filters,proto3" json:"filters,omitempty"`
+	Filters []*RuleFile `protobuf:"bytes,3,rep,name=filters,proto3" json:"filters,omitempty"`
+	// The user's own trackers, owners and first parties. They win over the tracker lists.
+	Additions []*RuleFile `protobuf:"bytes,4,rep,name=additions,proto3" json:"additions,omitempty"`
+	// The public suffixes that count: "all" (the default), or "icann" to leave out private ones such as github.io.
+	Suffixes      string `protobuf:"bytes,5,opt,name=suffixes,proto3" json:"suffixes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -83,6 +87,20 @@ func (x *Rules) GetFilters() []*RuleFile {
 		return x.Filters
 	}
 	return nil
+}
+
+func (x *Rules) GetAdditions() []*RuleFile {
+	if x != nil {
+		return x.Additions
+	}
+	return nil
+}
+
+func (x *Rules) GetSuffixes() string {
+	if x != nil {
+		return x.Suffixes
+	}
+	return ""
 }
 
 // RuleFile is one list, whole, so that rules can travel between machines.
@@ -146,6 +164,7 @@ type RulesInfo struct {
 	Revision      string      `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
 	FirstParty    string      `protobuf:"bytes,2,opt,name=first_party,json=firstParty,proto3" json:"first_party,omitempty"`
 	Lists         []*ListInfo `protobuf:"bytes,3,rep,name=lists,proto3" json:"lists,omitempty"`
+	Suffixes      string      `protobuf:"bytes,4,opt,name=suffixes,proto3" json:"suffixes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,10 +220,17 @@ func (x *RulesInfo) GetLists() []*ListInfo {
 	return nil
 }
 
+func (x *RulesInfo) GetSuffixes() string {
+	if x != nil {
+		return x.Suffixes
+	}
+	return ""
+}
+
 // ListInfo describes one list.
 type ListInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "trackers", "filters" or "suffixes".
+	// "trackers", "owners", "additions", "filters" or "suffixes".
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The list's own version or date, if it has one.
@@ -213,6 +239,8 @@ type ListInfo struct {
 	Entries       uint32 `protobuf:"varint,5,opt,name=entries,proto3" json:"entries,omitempty"`
 	Organizations uint32 `protobuf:"varint,6,opt,name=organizations,proto3" json:"organizations,omitempty"`
 	Licence       string `protobuf:"bytes,7,opt,name=licence,proto3" json:"licence,omitempty"`
+	// Rows that could not be used, each with its cause.
+	Problems      []string `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -296,24 +324,34 @@ func (x *ListInfo) GetLicence() string {
 	return ""
 }
 
+func (x *ListInfo) GetProblems() []string {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
 var File_onlooker_v1_rules_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_rules_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/rules.proto\x12\vonlooker.v1\"\x8c\x01\n" +
+	"\x17onlooker/v1/rules.proto\x12\vonlooker.v1\"\xdd\x01\n" +
 	"\x05Rules\x12\x1f\n" +
 	"\vfirst_party\x18\x01 \x01(\tR\n" +
 	"firstParty\x121\n" +
 	"\btrackers\x18\x02 \x03(\v2\x15.onlooker.v1.RuleFileR\btrackers\x12/\n" +
-	"\afilters\x18\x03 \x03(\v2\x15.onlooker.v1.RuleFileR\afilters\"8\n" +
+	"\afilters\x18\x03 \x03(\v2\x15.onlooker.v1.RuleFileR\afilters\x123\n" +
+	"\tadditions\x18\x04 \x03(\v2\x15.onlooker.v1.RuleFileR\tadditions\x12\x1a\n" +
+	"\bsuffixes\x18\x05 \x01(\tR\bsuffixes\"8\n" +
 	"\bRuleFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\fR\acontent\"u\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\x91\x01\n" +
 	"\tRulesInfo\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x1f\n" +
 	"\vfirst_party\x18\x02 \x01(\tR\n" +
 	"firstParty\x12+\n" +
-	"\x05lists\x18\x03 \x03(\v2\x15.onlooker.v1.ListInfoR\x05lists\"\xbe\x01\n" +
+	"\x05lists\x18\x03 \x03(\v2\x15.onlooker.v1.ListInfoR\x05lists\x12\x1a\n" +
+	"\bsuffixes\x18\x04 \x01(\tR\bsuffixes\"\xda\x01\n" +
 	"\bListInfo\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -321,7 +359,8 @@ const file_onlooker_v1_rules_proto_rawDesc = "" +
 	"\x06sha256\x18\x04 \x01(\tR\x06sha256\x12\x18\n" +
 	"\aentries\x18\x05 \x01(\rR\aentries\x12$\n" +
 	"\rorganizations\x18\x06 \x01(\rR\rorganizations\x12\x18\n" +
-	"\alicence\x18\a \x01(\tR\alicenceB;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
+	"\alicence\x18\a \x01(\tR\alicence\x12\x1a\n" +
+	"\bproblems\x18\b \x03(\tR\bproblemsB;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
 
 var (
 	file_onlooker_v1_rules_proto_rawDescOnce sync.Once
@@ -345,12 +384,13 @@ var file_onlooker_v1_rules_proto_goTypes = []any{
 var file_onlooker_v1_rules_proto_depIdxs = []int32{
 	1, // 0: onlooker.v1.Rules.trackers:type_name -> onlooker.v1.RuleFile
 	1, // 1: onlooker.v1.Rules.filters:type_name -> onlooker.v1.RuleFile
-	3, // 2: onlooker.v1.RulesInfo.lists:type_name -> onlooker.v1.ListInfo
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	1, // 2: onlooker.v1.Rules.additions:type_name -> onlooker.v1.RuleFile
+	3, // 3: onlooker.v1.RulesInfo.lists:type_name -> onlooker.v1.ListInfo
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_rules_proto_init() }

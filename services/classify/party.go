@@ -1,0 +1,96 @@
+package classify
+
+import (
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/classify/trackers"
+)
+
+// A party is the first party of one visit. It remembers how each host stands to it, since hosts repeat.
+type party struct {
+	*Classifier
+	host, siteDomain string
+	owners           []string
+	standings        map[string]standing
+}
+
+type standing struct {
+	domain, suffix string
+	relation       pb.Relation
+	sameOwner      bool
+}
+
+func (c *Classifier) party(host string) *party {
+	domain, _ := c.domain(host)
+	return &party{c, host, domain, c.trackers.SiteOwners(host), map[string]standing{"": {relation: pb.Relation_RELATION_EXTERNAL}}}
+}
+
+func (p *party) standing(host string) standing {
+	s, ok := p.standings[host]
+	if !ok {
+		s.domain, s.suffix = p.domain(host)
+		s.relation = p.relation(host, s.domain)
+		s.sameOwner = s.relation == pb.Relation_RELATION_EXTERNAL && p.trackers.Owns(p.owners, host)
+		p.standings[host] = s
+	}
+	return s
+}
+
+func (p *party) relation(host, domain string) pb.Relation {
+	switch {
+	case host == p.host:
+		return pb.Relation_RELATION_SAME_HOST
+	case domain != p.siteDomain && p.trackers.PartOf(host, p.host):
+		return pb.Relation_RELATION_DECLARED
+	case domain != p.siteDomain:
+		return pb.Relation_RELATION_EXTERNAL
+	case weburl.Within(host, p.host):
+		return pb.Relation_RELATION_SUBDOMAIN
+	case weburl.Within(p.host, host):
+		return pb.Relation_RELATION_SUPERDOMAIN
+	default:
+		return pb.Relation_RELATION_SIBLING
+	}
+}
+
+// classify fills in what the rules say about a request.
+func (p *party) classify(r *pb.Request, out *pb.ClassifiedRequest) *pb.ClassifiedRequest {
+	u := weburl.Parse(r.GetUrl())
+	s := p.standing(u.Host)
+	out.Url, out.Status, out.ResourceType, out.MimeGroup = r.GetUrl(), r.GetStatus(), r.GetResourceType(), mimeGroup(r.GetMimeType())
+	out.Host, out.Secure = u.Host, u.Secure()
+	out.Domain, out.Suffix, out.Relation, out.SameOwner = s.domain, s.suffix, s.relation, s.sameOwner
+	kind := requestType(r, u, out.MimeGroup)
+	out.Listing = p.trackers.Lookup(trackers.Request{URL: u, Type: kind, Site: p.host})
+	return out
+}
+
+// requestType names a request's type as filter lists do. Where the recording has none, the content tells.
+func requestType(r *pb.Request, u weburl.URL, group string) string {
+	kind := r.GetResourceType()
+	if kind == "" {
+		kind = group
+	}
+	switch {
+	case r.GetNavigation():
+		return "document"
+	case u.Scheme == "ws" || u.Scheme == "wss":
+		return "websocket"
+	}
+	switch kind {
+	case "script", "image", "font", "object", "websocket":
+		return kind
+	case "document", "html":
+		return "subdocument"
+	case "stylesheet", "style":
+		return "stylesheet"
+	case "xhr", "fetch", "eventsource", "preflight", "data":
+		return "xmlhttprequest"
+	case "media", "texttrack", "audio", "video":
+		return "media"
+	case "ping", "beacon":
+		return "ping"
+	default:
+		return "other"
+	}
+}

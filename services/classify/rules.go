@@ -1,0 +1,160 @@
+// Package classify works out who is watching a visit: a pure function of the visit and the rules.
+package classify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/classify/trackers"
+)
+
+// MaxRuleBytes is the most that all rule files may hold together.
+const MaxRuleBytes = 32 << 20
+
+// ErrTooLarge refuses rule files beyond MaxRuleBytes.
+var ErrTooLarge = fmt.Errorf("rule files may hold at most %d MB together", MaxRuleBytes>>20)
+
+// method enters the revision. Raise it with any change that classifies the same visit and lists differently.
+const method = 1
+
+// maxProblems bounds the bad rows that are named for one file.
+const maxProblems = 20
+
+// A Classifier holds compiled rules. It is safe for concurrent use.
+type Classifier struct {
+	info     *pb.RulesInfo
+	domain   func(host string) (domain, suffix string)
+	trackers trackers.Set
+}
+
+// New compiles rules; nil means the defaults. An error names the file or setting at fault, and the cause.
+func New(rules *pb.Rules) (*Classifier, error) {
+	c := &Classifier{domain: weburl.Domain, info: &pb.RulesInfo{
+		FirstParty: cmp.Or(strings.ToLower(rules.GetFirstParty()), "landing"),
+		Suffixes:   cmp.Or(strings.ToLower(rules.GetSuffixes()), "all"),
+	}}
+	switch {
+	case len(rules.ProtoReflect().GetUnknown()) > 0:
+		return nil, errors.New("the rules were made by a newer Onlooker; upgrade this one")
+	case proto.Size(rules) > MaxRuleBytes:
+		return nil, ErrTooLarge
+	case c.info.FirstParty != "landing" && c.info.FirstParty != "origin":
+		return nil, fmt.Errorf(`the first party is "landing" or "origin", not %.40q`, rules.GetFirstParty())
+	case c.info.Suffixes == "icann":
+		c.domain = weburl.ICANNDomain
+	case c.info.Suffixes != "all":
+		return nil, fmt.Errorf(`the suffixes are "all" or "icann", not %.40q`, rules.GetSuffixes())
+	}
+	err := errors.Join(
+		c.load("tracker list", rules.GetTrackers(), c.addTrackers),
+		c.load("additions", rules.GetAdditions(), c.addAdditions),
+	)
+	if err != nil {
+		return nil, err
+	}
+	c.addDefaults()
+	c.info.Revision = revision(c.info)
+	return c, nil
+}
+
+// Info describes the rules for a report's provenance. The caller owns the result.
+func (c *Classifier) Info() *pb.RulesInfo { return proto.CloneOf(c.info) }
+
+func (c *Classifier) load(what string, files []*pb.RuleFile, add func(text string) (*pb.ListInfo, error)) error {
+	for _, file := range files {
+		info, err := read(file.GetContent(), add)
+		if err != nil {
+			return fmt.Errorf("%s %s: %w", what, file.GetName(), err)
+		}
+		info.Name, info.Sha256 = file.GetName(), digest(file.GetContent())
+		if extra := len(info.Problems) - maxProblems; extra > 0 {
+			info.Problems = append(info.Problems[:maxProblems:maxProblems], fmt.Sprintf("and %d more rows", extra))
+		}
+		c.info.Lists = append(c.info.Lists, info)
+	}
+	return nil
+}
+
+func read(content []byte, add func(text string) (*pb.ListInfo, error)) (*pb.ListInfo, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	switch text := strings.ToValidUTF8(string(decoded), "\uFFFD"); {
+	case err != nil:
+		return nil, err
+	case strings.TrimSpace(text) == "":
+		return nil, errors.New("it is empty")
+	case strings.ContainsRune(text, 0):
+		return nil, errors.New("it is not text; unpack an archive, or save a spreadsheet as CSV in UTF-8")
+	case strings.HasPrefix(strings.TrimSpace(text), "<"):
+		return nil, errors.New("it is a web page, not a list; download the raw file")
+	default:
+		return add(text)
+	}
+}
+
+func (c *Classifier) addTrackers(text string) (*pb.ListInfo, error) {
+	list, err := trackers.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	c.trackers.Lists = append(c.trackers.Lists, list)
+	if list.OnlyOwners() {
+		return describe("owners", list), nil
+	}
+	return describe("trackers", list), nil
+}
+
+func (c *Classifier) addAdditions(text string) (*pb.ListInfo, error) {
+	list, err := trackers.ParseAdditions(text)
+	if err != nil {
+		return nil, err
+	}
+	c.trackers.Additions = append(c.trackers.Additions, list)
+	return describe("additions", list), nil
+}
+
+// addDefaults adds what is compiled in: the suffix list and, unless another was named, the tracker table.
+func (c *Classifier) addDefaults() {
+	named := false
+	for _, list := range c.trackers.Lists {
+		named = named || !list.OnlyOwners()
+	}
+	if !named {
+		c.trackers.Lists = append(c.trackers.Lists, trackers.BuiltIn())
+		info := describe("trackers", trackers.BuiltIn())
+		info.Name, info.Sha256 = "built-in", digest([]byte(trackers.BuiltInTable))
+		c.info.Lists = append([]*pb.ListInfo{info}, c.info.Lists...)
+	}
+	c.info.Lists = append(c.info.Lists, &pb.ListInfo{Kind: "suffixes", Name: "Public Suffix List", Version: weburl.SuffixListVersion(), Licence: "MPL-2.0"})
+}
+
+func describe(kind string, list *trackers.List) *pb.ListInfo {
+	entries, organizations := list.Size()
+	return &pb.ListInfo{
+		Kind: kind, Version: list.Version, Licence: list.Licence, Problems: list.Problems,
+		Entries: uint32(entries), Organizations: uint32(organizations),
+	}
+}
+
+// revision covers the lists' contents and order, but not their file names.
+func revision(info *pb.RulesInfo) string {
+	all := fmt.Appendln(nil, method, info.FirstParty, info.Suffixes)
+	for _, list := range info.Lists {
+		all = fmt.Appendln(all, list.Kind, cmp.Or(list.Sha256, list.Version))
+	}
+	return digest(all)[:16]
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

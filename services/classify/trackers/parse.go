@@ -1,0 +1,44 @@
+package trackers
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Parse reads a published list: Disconnect's services or entities, or DuckDuckGo's tracker data set.
+func Parse(text string) (*List, error) {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return nil, errors.New("it is not a JSON object, as Disconnect's and DuckDuckGo's lists are; " +
+			"an Adblock list belongs in --filters, and your own entries in --additions")
+	}
+	var parts map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &parts); err != nil {
+		return nil, fmt.Errorf("its JSON is broken or cut short: %w", err)
+	}
+	var parse func([]byte) (*List, error)
+	switch {
+	case parts["categories"] != nil:
+		parse = parseDisconnectServices
+	case parts["trackers"] != nil:
+		parse = parseDuckDuckGo
+	case parts["entities"] != nil:
+		parse = parseDisconnectEntities
+	default:
+		return nil, errors.New(`it has no "categories" or "entities" (Disconnect) and no "trackers" (DuckDuckGo)`)
+	}
+	return parse([]byte(text))
+}
+
+// usable refuses a list that would quietly find nothing.
+func (l *List) usable(size int) (*List, error) {
+	switch {
+	case size > 0:
+		return l, nil
+	case len(l.Problems) > 0:
+		return nil, fmt.Errorf("it has no usable entry: %s", l.Problems[0])
+	default:
+		return nil, errors.New("it has no entries")
+	}
+}

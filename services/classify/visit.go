@@ -1,0 +1,99 @@
+package classify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Visit classifies a visit. The result shares listings with the rules, and other parts with the visit:
+// clone it before changing those.
+func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
+	out := &pb.ClassifiedVisit{Summary: newSummary(v), Recorder: v.GetRecorder(), StartTime: v.GetStartTime()}
+	requests := v.GetRequests()
+	route, ok := findRoute(requests)
+	if !ok {
+		return out
+	}
+	origin, landing := requests[route.origin], requests[route.landing]
+	summary := out.Summary
+	summary.Url = cmp.Or(summary.Url, requests[0].GetUrl())
+	summary.Status, summary.Redirects = origin.GetStatus(), uint32(len(route.hops))
+	summary.FinalUrl, summary.FinalStatus = landing.GetUrl(), landing.GetStatus()
+
+	first := landing
+	if c.info.FirstParty == "origin" {
+		first = origin
+	}
+	p := c.party(weburl.Parse(first.GetUrl()).Host)
+	slab := make([]pb.ClassifiedRequest, len(requests))
+	out.Origin = p.classify(origin, &slab[route.origin])
+	out.Requests = make([]*pb.ClassifiedRequest, 0, len(requests)-1)
+	for i, r := range requests {
+		if i != route.origin && !r.GetBrowserUpgrade() {
+			out.Requests = append(out.Requests, p.classify(r, &slab[i]))
+		}
+	}
+	for _, h := range route.hops {
+		internal := p.standing(h.target.Host).relation != pb.Relation_RELATION_EXTERNAL
+		out.Hops = append(out.Hops, &pb.Hop{Url: h.target.String(), Followed: h.followed, Internal: internal, Secure: h.target.Secure()})
+	}
+	// What a dead site or a bot challenge loads says nothing about the site, least of all that it has no trackers.
+	if v.GetOutcome().Responded() {
+		count(summary, out.Requests)
+	}
+	return out
+}
+
+// newSummary holds what needs no rules.
+func newSummary(v *pb.Visit) *pb.VisitSummary {
+	s := &pb.VisitSummary{
+		Site: v.GetSite().GetName(), Labels: v.GetSite().GetLabels(), Source: v.GetSource(), Condition: v.GetCondition(),
+		Outcome: v.GetOutcome(), Url: v.GetUrl(), Gaps: slices.Clip(v.GetGaps()),
+	}
+	if site := v.GetSite(); site != nil {
+		s.Rank = site.Rank
+	}
+	if v.GetCause() != "" {
+		s.Cause = new(v.GetCause())
+	}
+	return s
+}
+
+func count(s *pb.VisitSummary, requests []*pb.ClassifiedRequest) {
+	n := &pb.RequestCounts{Total: uint32(len(requests))}
+	domains, organizations := map[string]bool{}, map[string]bool{}
+	hostless := 0
+	for _, r := range requests {
+		if r.Secure {
+			n.Secure++
+		}
+		if r.Relation != pb.Relation_RELATION_EXTERNAL {
+			n.Internal++
+			continue
+		}
+		n.External++
+		if r.Host == "" {
+			hostless++
+			continue
+		}
+		domains[r.Domain] = true
+		if r.Listing != nil {
+			n.Listed++
+		}
+		if r.Listing.GetTracker() {
+			n.Tracker++
+		}
+		for _, name := range r.Listing.GetOrganizations() {
+			organizations[name] = true
+		}
+	}
+	s.Requests, s.ExternalDomains, s.Organizations = n, slices.Sorted(maps.Keys(domains)), slices.Sorted(maps.Keys(organizations))
+	if hostless > 0 {
+		s.Gaps = append(s.Gaps, fmt.Sprintf("Requests with no usable host count as external, under no domain: %d.", hostless))
+	}
+}

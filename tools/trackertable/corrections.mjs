@@ -1,0 +1,80 @@
+// Onlooker's corrections to third-party-web, which was made to measure page speed. They are model-labelled.
+
+/**
+ * The entities and companies that belong to each owner.
+ * @type {Record<string, string[]>}
+ */
+export const owners = {
+  Adobe: ["Adobe Systems", "Adobe Business Catalyst", "Marketo"],
+  Amazon: ["Amazon Ads", "Amazon Pay", "Amazon Web Services", "Twitch"],
+  Automattic: ["WordPress"],
+  ByteDance: ["ByteDance Ltd"],
+  Cloudflare: ["Cloudflare CDN"],
+  Comscore: ["comScore", "Scorecard Research", "Proximic (ComScore)"],
+  Contentsquare: ["ContentSquare", "Hotjar"],
+  Google: ["YouTube", "Firebase", "Blogger", "Google FundingChoices"],
+  HubSpot: ["Hubspot"],
+  jsDelivr: ["JSDelivr CDN"],
+  Magnite: ["Rubicon Project"],
+  Meta: ["Facebook", "Instagram"],
+  Microsoft: ["Bing Ads", "LinkedIn", "LinkedIn Ads", "AppNexus", "GitHub", "Skype"],
+  OneTrust: ["Optanon", "OneTrust CMP"],
+  PubMatic: ["Pubmatic"],
+  Salesforce: ["Salesforce.com", "Salesforce Commerce Cloud"],
+  Usercentrics: ["Cookiebot", "Cookiebot CMP"],
+  X: ["Twitter"],
+  Yahoo: ["Yahoo!", "AOL / Oath / Verizon Media", "Adtech (AOL)"],
+};
+
+/**
+ * The entities that belong in another category.
+ * @type {Record<string, string[]>}
+ */
+export const categories = {
+  analytics: ["Clarity", "Scorecard Research"],
+  consent: ["Cookiebot"],
+};
+
+// Hosting domains. What is served from them is a customer's, so naming the landlord would accuse the wrong company.
+export const removed = [
+  "*.github.io",
+  "*.blogspot.com",
+  "*.amazonaws.com",
+  "*.elasticbeanstalk.com",
+  "cloudfront.net",
+  "*.azurewebsites.net",
+  "*.azureedge.net",
+  "*.trafficmanager.net",
+  "*.windows.net",
+  "*.msecnd.net",
+  "*.wpengine.com",
+  "*.rackcdn.com",
+];
+
+/**
+ * New and replaced entries: an owner, a category and patterns. "*.a.com" covers a.com and its subdomains.
+ * @type {[string, string, string][]}
+ */
+export const entries = [
+  ["Adobe", "advertising", "*.demdex.net *.everesttech.net"],
+  ["Adobe", "other", "*.adobe.com"],
+  ["AdaptMX", "advertising", "*.a-mo.net"],
+  ["Cloudflare", "analytics", "static.cloudflareinsights.com *.cloudflareinsights.com"],
+  ["Cloudflare", "other", "*.cloudflare.com"],
+  ["Google", "advertising", "*.adtrafficquality.google www.google.com/pagead/ www.google.com/ads/ www.google.com/ccm/"],
+  ["Google", "analytics", "*.analytics.google.com"],
+  ["Google", "content", "*.gstatic.com *.youtu.be"],
+  ["Google", "other", "*.google.com"],
+  ["Meta", "social", "*.fb.com *.whatsapp.com *.whatsapp.net"],
+  ["Microsoft", "advertising", "bat.bing.com *.bat.bing.net"],
+  ["Microsoft", "content", "*.s-msft.com *.s-msn.com media.licdn.com static.licdn.com"],
+  ["Microsoft", "other", "*.microsoft.com *.live.com *.office.com *.microsoftonline.com"],
+  ["Microsoft", "social", "*.linkedin.com"],
+  ["Opera", "advertising", "*.adx.opera.com *.oa.opera.com"],
+  ["Opera", "other", "*.opera.com"],
+  ["Siteimprove", "analytics", "*.siteimproveanalytics.com *.siteimproveanalytics.io"],
+  ["Temu", "advertising", "www.temu.com/api/adx/"],
+  ["Temu", "other", "*.temu.com"],
+  ["ByteDance", "advertising", "analytics.tiktok.com *.tiktokw.us"],
+  ["X", "social", "*.twitter.com *.x.com"],
+];
