@@ -68,6 +68,21 @@ func WriteFolder(dir string, doc Document) error {
 	return errors.Join(
 		writeTables(filepath.Join(dir, "tables"), tables),
 		writeFile(filepath.Join(dir, "report.json"), func(w io.Writer) error { return JSON(w, doc.Report) }),
+		writeFile(filepath.Join(dir, "report.html"), func(w io.Writer) error { return HTML(w, doc) }),
+	)
+}
+
+// WriteComparison writes comparison.json, report.html and tables/*.csv, each atomically. The CSV files take the tables
+// of full, which is the same comparison with its rankings as long as they are known.
+func WriteComparison(dir string, comparison, full *pb.Comparison) error {
+	tables := map[string]*pb.Table{}
+	for _, table := range full.Tables {
+		tables[table.Name] = table
+	}
+	return errors.Join(
+		writeTables(filepath.Join(dir, "tables"), tables),
+		writeFile(filepath.Join(dir, "comparison.json"), func(w io.Writer) error { return JSON(w, comparison) }),
+		writeFile(filepath.Join(dir, "report.html"), func(w io.Writer) error { return ComparisonHTML(w, comparison) }),
 	)
 }
 

@@ -60,6 +60,9 @@ type Value struct {
 // Known reports whether the cell has a value.
 func (v Value) Known() bool { return v.Text != unknown }
 
+// Percentage is a share out of 100.
+func (v Value) Percentage() float64 { return 100 * v.Number }
+
 func valueOf(table *pb.Table, column *pb.Column, row *pb.Row) Value {
 	cell := row.Cells[column.Name]
 	v := Value{Text: unknown, Number: cell.GetValue(), Words: column.Kind == pb.ColumnKind_COLUMN_KIND_TEXT}

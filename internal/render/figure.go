@@ -1,0 +1,153 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// chartRows is how many of a ranking's rows are drawn.
+const chartRows = 10
+
+// Links says where the parts of a page lead. A report file has none. An empty address is no link.
+type Links interface {
+	Row(table, key string) string
+	Table(table string) string
+	Download(table string) string
+	Site(name string) string
+}
+
+// NoLinks leads nowhere. Embed it to implement a part of Links.
+type NoLinks struct{}
+
+// Row is the address of what a row counts.
+func (NoLinks) Row(_, _ string) string { return "" }
+
+// Table is the address of all of a table's rows.
+func (NoLinks) Table(string) string { return "" }
+
+// Download is the address of a table's CSV.
+func (NoLinks) Download(string) string { return "" }
+
+// Site is the address of a site's page.
+func (NoLinks) Site(string) string { return "" }
+
+// Section is the figures under one heading.
+type Section struct {
+	Title   string
+	Figures []Figure
+}
+
+// Figure is a table and its chart, for the "figure" template. At most one of Bars, Stacks and Plot is set.
+type Figure struct {
+	Table *pb.Table
+	// What the chart's shares are of.
+	Of string
+	// Which rows the chart leaves out.
+	More           string
+	Bars           []BarGroup
+	Stacks         []Stack
+	Plot           *Plot
+	Grid           Grid
+	Link, Download string
+}
+
+// Charted reports whether there is more to show than the table.
+func (f Figure) Charted() bool {
+	return f.Bars != nil || f.Stacks != nil || f.Plot != nil
+}
+
+// Sections groups the tables by heading, for the "sections" template.
+func (v View) Sections(links Links) []Section {
+	var sections []Section
+	for _, table := range v.Tables {
+		title := cmp.Or(table.Section, "Other figures")
+		i := slices.IndexFunc(sections, func(s Section) bool { return s.Title == title })
+		if i < 0 {
+			i, sections = len(sections), append(sections, Section{Title: title})
+		}
+		sections[i].Figures = append(sections[i].Figures, NewFigure(table, links))
+	}
+	return sections
+}
+
+// NewFigure draws a table as it asks to be drawn. A ranking always gets bars.
+func NewFigure(table *pb.Table, links Links) Figure {
+	f := Figure{Table: table, Grid: NewGrid(table, links), Download: links.Download(table.Name)}
+	if table.Ranking {
+		f.Link = links.Table(table.Name)
+	}
+	leads, rows := table.Leads(), shownRows(table, chartRows)
+	if len(leads) == 0 || len(rows) == 0 {
+		return f
+	}
+	shares := leads[0].Kind == pb.ColumnKind_COLUMN_KIND_SHARE
+	switch {
+	case shares && table.Chart == pb.Chart_CHART_STACKED:
+		f.Stacks = stacks(table, rows)
+	case shares && table.Chart == pb.Chart_CHART_CUMULATIVE:
+		f.Plot = plot(table)
+	case table.Ranking || table.Chart == pb.Chart_CHART_BARS:
+		f.Bars, f.More = bars(table, rows, links), more(table, len(rows))
+	default:
+		return f
+	}
+	if shares {
+		f.Of = leads[0].Of
+	}
+	return f
+}
+
+// Grid is a table laid out for the "grid" template. Sides go one under another, so that it stays narrow.
+type Grid struct {
+	Table   *pb.Table
+	Columns []*pb.Column
+	Sided   bool
+	Rows    []GridRow
+	More    string
+}
+
+// GridRow is a row with a line for each side.
+type GridRow struct {
+	Label, Link string
+	Lines       []GridLine
+}
+
+// GridLine is one side's cells in a row.
+type GridLine struct {
+	Side   string
+	Values []Value
+}
+
+// NewGrid lays out all the rows that a table holds.
+func NewGrid(table *pb.Table, links Links) Grid {
+	var sides [][]*pb.Column
+	for _, column := range table.Columns {
+		if column.DifferenceOf != nil {
+			continue
+		}
+		i := slices.IndexFunc(sides, func(side []*pb.Column) bool { return side[0].GetSide() == column.GetSide() })
+		if i < 0 {
+			i, sides = len(sides), append(sides, nil)
+		}
+		sides[i] = append(sides[i], column)
+	}
+	grid := Grid{Table: table, Sided: len(sides) > 1, More: more(table, len(table.Rows))}
+	if len(sides) == 0 {
+		return grid
+	}
+	grid.Columns = sides[0]
+	for _, row := range table.Rows {
+		laid := GridRow{Label: row.Label(), Link: links.Row(table.Name, row.Key)}
+		for _, columns := range sides {
+			line := GridLine{Side: columns[0].GetSide()}
+			for _, column := range columns {
+				line.Values = append(line.Values, valueOf(table, column, row))
+			}
+			laid.Lines = append(laid.Lines, line)
+		}
+		grid.Rows = append(grid.Rows, laid)
+	}
+	return grid
+}

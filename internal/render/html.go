@@ -1,0 +1,163 @@
+package render
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// Style is the style sheet of the templates.
+//
+//go:embed style.css
+var Style string
+
+// Templates returns a fresh set of the shared templates, to which a caller may add its own.
+func Templates() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"count":        func(n any, thing string) string { return Count(whole(n), thing) },
+		"number":       func(n any) string { return number(float64(whole(n))) },
+		"offset":       func(percentage float64) string { return fmt.Sprintf("%.2f%%", percentage) },
+		"join":         func(words []string) string { return strings.Join(words, ", ") },
+		"few":          few,
+		"time":         func(t *timestamppb.Timestamp) string { return t.AsTime().Format("2 Jan 2006, 15:04 UTC") },
+		"outcome":      OutcomeName,
+		"settings":     settings,
+		"sampleNotice": func() string { return sampleNotice },
+		"external":     func(r *pb.ClassifiedRequest) bool { return r.Relation == pb.Relation_RELATION_EXTERNAL },
+		"words":        func(c *pb.Column) bool { return c.Kind == pb.ColumnKind_COLUMN_KIND_TEXT },
+	}).ParseFS(templateFiles, "templates/*.html"))
+}
+
+// whole takes any integer of a template.
+func whole(n any) int {
+	return int(reflect.ValueOf(n).Convert(reflect.TypeFor[int]()).Int())
+}
+
+// few names the first of many.
+func few(names []string) string {
+	const shown = 4
+	if len(names) <= shown+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// settings lists the fields that are set, whichever there are.
+func settings(s *pb.VisitSettings) (string, error) {
+	encoded, err := pb.JSON(s)
+	if err != nil {
+		return "", err
+	}
+	var fields map[string]any
+	if err := json.Unmarshal(encoded, &fields); err != nil {
+		return "", err
+	}
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if value := strings.Trim(fmt.Sprint(fields[name]), "[]"); value != "" {
+			words = append(words, name+": "+value)
+		}
+	}
+	return strings.Join(words, "; "), nil
+}
+
+// Page executes a template. Characters that reorder text are made visible, since escaping leaves them at work.
+func Page(templates *template.Template, name string, data any) (string, error) {
+	var page strings.Builder
+	err := templates.ExecuteTemplate(&page, name, data)
+	return strings.Map(func(r rune) rune {
+		if r >= '\u061c' && unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, page.String()), err
+}
+
+// SiteList is some of a report's sites, for the "sites" template.
+type SiteList struct {
+	Sites []*pb.CommittedSite
+	Links Links
+}
+
+// Ranked reports whether any site has a rank.
+func (l SiteList) Ranked() bool {
+	return slices.ContainsFunc(l.Sites, func(s *pb.CommittedSite) bool { return s.Site.GetRank() > 0 })
+}
+
+// Conditions reports whether any site has several visits.
+func (l SiteList) Conditions() bool {
+	return slices.ContainsFunc(l.Sites, func(s *pb.CommittedSite) bool { return len(s.Visits) > 1 })
+}
+
+// file is what the "file" template shows.
+type file struct {
+	View
+	Kind     string
+	Sections []Section
+	Visits   []Visit
+	List     SiteList
+	Total    uint32
+	Sides    []*pb.Side
+}
+
+// Style is inlined, so that the file stands alone.
+func (file) Style() template.CSS { return template.CSS(Style) }
+
+// Policy allows that style and the inlined screenshots, and nothing else.
+func (file) Policy() string {
+	digest := sha256.Sum256([]byte(Style))
+	return "default-src 'none'; img-src data:; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
+}
+
+func (f file) write(w io.Writer) error {
+	page, err := Page(Templates(), "file", f)
+	if err == nil {
+		_, err = io.WriteString(w, page)
+	}
+	return err
+}
+
+// HTML writes report.html. For one site it shows the evidence of each visit in place of shares of one.
+func HTML(w io.Writer, doc Document) error {
+	f := file{
+		View: ReportView(doc.Report), Kind: "Web privacy report", Total: doc.Report.GetResults().GetSites(),
+		Sides: []*pb.Side{{Provenance: doc.Report.GetProvenance()}},
+	}
+	sites := cmp.Or(doc.Sites, &Sites{})
+	if sites.only == nil {
+		f.Sections, f.List = f.View.Sections(NoLinks{}), SiteList{sites.first, NoLinks{}}
+		return f.write(w)
+	}
+	f.Kind, f.Title, f.Findings = "Record of a visit", sites.only[0].Summary.Site, nil
+	for _, visit := range sites.only {
+		var screenshot []byte
+		if doc.Screenshot != nil {
+			screenshot = doc.Screenshot(visit.Summary.Source)
+		}
+		f.Visits = append(f.Visits, NewVisit(visit, screenshot, NoLinks{}))
+	}
+	return f.write(w)
+}
+
+// ComparisonHTML writes a comparison's report.html.
+func ComparisonHTML(w io.Writer, comparison *pb.Comparison) error {
+	view := ComparisonView(comparison)
+	return file{View: view, Kind: "Comparison", Sections: view.Sections(NoLinks{}), Sides: comparison.Sides}.write(w)
+}
