@@ -1,0 +1,83 @@
+package har_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/testing/protocmp"
+
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/internal/testkit"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+func TestCorpus(t *testing.T) {
+	files, problems := har.Find([]string{testkit.Corpus(t, "har/files"), testkit.Corpus(t, "har-edge")})
+	if len(files) < 68 || len(problems) > 0 {
+		t.Fatalf("found %d files, with problems %v", len(files), problems)
+	}
+	var expected map[string]struct {
+		Status   uint32
+		Requests struct{ Total int }
+	}
+	data, err := os.ReadFile(testkit.Corpus(t, "har/expected.json"))
+	if err != nil || json.Unmarshal(data, &expected) != nil {
+		t.Fatal("unreadable expected.json", err)
+	}
+	// Every other file is an ordinary page.
+	outcomes := map[string]pb.Outcome{
+		"capture-har_www.httpbin.org.har":    pb.Outcome_OUTCOME_REDIRECT_LOOP,
+		"firebug_www.sebastianstoehr.de.har": pb.Outcome_OUTCOME_PARTIAL,
+		"splash_www.lemonde.fr.har":          pb.Outcome_OUTCOME_PARTIAL,
+		"mitmproxy_163.com.har":              pb.Outcome_OUTCOME_UNREACHABLE,
+		"mitmproxy_example.com.har":          pb.Outcome_OUTCOME_UNREACHABLE,
+		"empty.har":                          pb.Outcome_OUTCOME_UNREACHABLE,
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file.Path), func(t *testing.T) {
+			data, err := file.Load(nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			visit := mustRead(t, data)
+			if want := max(outcomes[file.Site], pb.Outcome_OUTCOME_OK); visit.GetOutcome() != want {
+				t.Errorf("outcome %v (%s), want %v", visit.GetOutcome(), visit.GetCause(), want)
+			}
+			if want, ok := expected[file.Site]; ok {
+				if got := visit.GetRequests(); len(got)-1 != want.Requests.Total || got[0].GetStatus() != want.Status {
+					t.Errorf("%d requests after status %d, want %+v", len(got)-1, got[0].GetStatus(), want)
+				}
+			}
+			if len(data) < 1<<20 {
+				checkScrubKeepsVisit(t, data, visit)
+			}
+		})
+	}
+}
+
+func mustRead(t *testing.T, data []byte) *pb.Visit {
+	t.Helper()
+	visit, err := har.Read(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := proto.Marshal(visit); err != nil {
+		t.Fatal(err)
+	}
+	return visit
+}
+
+func checkScrubKeepsVisit(t *testing.T, data []byte, want *pb.Visit) {
+	t.Helper()
+	clean, err := har.Scrub(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := mustRead(t, clean); !proto.Equal(want, got) {
+		t.Errorf("scrubbing changed the visit (-before +after):\n%s", cmp.Diff(want, got, protocmp.Transform()))
+	}
+}

@@ -1,0 +1,119 @@
+package har
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	fast "github.com/goccy/go-json"
+)
+
+// decode is the one use of the fast decoder, which FuzzDecode holds to the standard library's results.
+// Decoded strings may share one copy of the whole input: see keep.
+func decode(data []byte, into any) error { return fast.Unmarshal(data, into) }
+
+// keep makes a decoded string fit for a visit: valid UTF-8 that does not hold its file in memory.
+func keep[S ~string](s S) string { return strings.Clone(strings.ToValidUTF8(string(s), "\ufffd")) }
+
+// slimFile and the types below hold only what a visit needs, in every shape that producers give it.
+type slimFile struct {
+	Log *slimLog `json:"log"`
+}
+
+type slimLog struct {
+	Format  int             `json:"_format"`
+	Visit   json.RawMessage `json:"_visit"`
+	Creator slimProgram     `json:"creator"`
+	Browser slimProgram     `json:"browser"`
+	Pages   []slimPage      `json:"pages"`
+	Entries []*slimEntry    `json:"entries"`
+}
+
+type slimProgram struct {
+	Name    scalar `json:"name"`
+	Version scalar `json:"version"`
+}
+
+func (p slimProgram) String() string {
+	return keep(strings.TrimSpace(string(p.Name + " " + p.Version)))
+}
+
+type slimPage struct {
+	ID    scalar `json:"id"`
+	Title scalar `json:"title"`
+}
+
+type slimEntry struct {
+	Pageref scalar `json:"pageref"`
+	Started scalar `json:"startedDateTime"`
+	Request struct {
+		Method  string  `json:"method"`
+		URL     string  `json:"url"`
+		Headers headers `json:"headers"`
+	} `json:"request"`
+	Response struct {
+		Status  scalar  `json:"status"`
+		Headers headers `json:"headers"`
+		Content struct {
+			MimeType scalar `json:"mimeType"`
+		} `json:"content"`
+		RedirectURL scalar `json:"redirectURL"`
+		Error       scalar `json:"_error"`
+		FailureText scalar `json:"_failureText"` // Playwright's name for _error
+	} `json:"response"`
+	ResourceType   scalar `json:"_resourceType"`
+	Navigation     bool   `json:"_navigation"`
+	BrowserUpgrade bool   `json:"_browserUpgrade"`
+}
+
+// status is 0 if no response was seen.
+func (e *slimEntry) status() uint32 {
+	digits, _, _ := strings.Cut(strings.TrimSpace(string(e.Response.Status)), " ")
+	status, err := strconv.ParseFloat(digits, 64)
+	if err == nil && status >= 100 && status < 1000 {
+		return uint32(status)
+	}
+	return 0
+}
+
+// scalar is a string or a number, as text. Any other value is empty.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	switch data = bytes.TrimSpace(data); {
+	case len(data) == 0:
+	case data[0] == '"' && bytes.IndexByte(data, '\\') < 0:
+		*s = scalar(bytes.Trim(data, `"`))
+	case data[0] == '"':
+		return decode(data, (*string)(s))
+	case data[0] == '-' || '0' <= data[0] && data[0] <= '9':
+		*s = scalar(data)
+	}
+	return nil
+}
+
+// headers are most of a file and seldom needed, so they are decoded on first use.
+type headers struct {
+	raw   []byte
+	pairs []struct{ Name, Value scalar }
+}
+
+func (h *headers) UnmarshalJSON(data []byte) error {
+	h.raw = bytes.Clone(data)
+	return nil
+}
+
+// get returns the first header of that name. Headers that are not a list of pairs count as none.
+func (h *headers) get(name string) string {
+	if h.raw != nil && decode(h.raw, &h.pairs) != nil {
+		h.pairs = nil
+	}
+	h.raw = nil
+	for _, pair := range h.pairs {
+		if strings.EqualFold(string(pair.Name), name) {
+			return strings.TrimSpace(string(pair.Value))
+		}
+	}
+	return ""
+}

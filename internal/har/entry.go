@@ -1,0 +1,117 @@
+package har
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+)
+
+var hasScheme = regexp.MustCompile(`^[a-z][a-z0-9+.-]*$`).MatchString
+
+// isRequest reports whether the entry went to the network on the page's behalf. Addresses such as data: and about:
+// do not, and a proxy's CONNECT only carries other entries.
+func (e *slimEntry) isRequest() bool {
+	if e == nil || strings.TrimSpace(e.Request.URL) == "" || strings.EqualFold(e.Request.Method, "CONNECT") && !e.isSocket() {
+		return false
+	}
+	scheme, _, found := strings.Cut(e.Request.URL, ":")
+	switch scheme = strings.ToLower(strings.TrimSpace(scheme)); scheme {
+	case "http", "https", "ws", "wss", "ftp":
+		return true
+	default:
+		return !found || !hasScheme(scheme)
+	}
+}
+
+// isSocket reports a WebSocket, which HTTP/2 opens with CONNECT.
+func (e *slimEntry) isSocket() bool {
+	return strings.HasPrefix(e.Request.URL, "ws://") || strings.HasPrefix(e.Request.URL, "wss://")
+}
+
+func (e *slimEntry) failure() string { return string(cmp.Or(e.Response.Error, e.Response.FailureText)) }
+
+// location is where a redirect points, as the response gave it. It is empty for any other response.
+func (e *slimEntry) location() string {
+	if status := e.status(); status/100 != 3 || status == 304 {
+		return ""
+	}
+	if e.Response.RedirectURL != "" {
+		return string(e.Response.RedirectURL)
+	}
+	return e.Response.Headers.get("Location")
+}
+
+// address is the entry's URL in a form that can be compared.
+func (e *slimEntry) address() string { return resolve("", e.Request.URL) }
+
+// target is location in the form of address.
+func (e *slimEntry) target() string {
+	if location := e.location(); location != "" {
+		return resolve(e.Request.URL, location)
+	}
+	return ""
+}
+
+// resolve evens out the ways in which producers spell one address: relative, in another case, escaped or not,
+// with a default port or a fragment.
+func resolve(base, reference string) string {
+	u, err := url.Parse(strings.TrimSpace(reference))
+	if err != nil {
+		return reference
+	}
+	if from, err := url.Parse(base); err == nil {
+		u = from.ResolveReference(u)
+	}
+	port := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	query, err := url.PathUnescape(u.RawQuery)
+	if err != nil {
+		query = u.RawQuery
+	}
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), port) + cmp.Or(u.Path, "/") + "?" + query
+}
+
+func (e *slimEntry) referer() string { return e.Request.Headers.get("Referer") }
+
+// startTime is zero if the file gives none that can be read.
+func (e *slimEntry) startTime() time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, string(e.Started)); err == nil && t.Year() > 1970 && t.Year() < 9999 {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+// mediaType is in lower case, without parameters, and empty if the producer did not know it.
+func (e *slimEntry) mediaType() string {
+	media, _, _ := strings.Cut(string(e.Response.Content.MimeType), ";")
+	if !strings.Contains(media, "/") {
+		return ""
+	}
+	return strings.ToLower(strings.TrimSpace(media))
+}
+
+// mayBeDocument reports whether the response allows that the entry asked for a page.
+func (e *slimEntry) mayBeDocument() bool {
+	if e.ResourceType != "" {
+		return strings.EqualFold(string(e.ResourceType), "document")
+	}
+	media := e.mediaType()
+	return media == "" || strings.Contains(media, "html") || e.location() != "" || e.status() >= 400
+}
+
+// isTopDocument reports whether the browser said that the entry is for the top frame. Older browsers never do.
+func (e *slimEntry) isTopDocument() bool {
+	if !e.mayBeDocument() {
+		return false
+	}
+	sent := &e.Request.Headers
+	return sent.get("Sec-Fetch-Dest") == "document" && sent.get("Sec-Purpose") == "" && sent.get("Purpose") == ""
+}
+
+// byUser reports whether a person, or a program acting as one, asked for the entry.
+func (e *slimEntry) byUser() bool {
+	return e.Request.Headers.get("Sec-Fetch-User") != "" || e.Request.Headers.get("Sec-Fetch-Site") == "none"
+}

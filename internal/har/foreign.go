@@ -1,0 +1,142 @@
+package har
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// readForeign works out what Onlooker's own files state: which request was for the page, and how the visit ended.
+func readForeign(log *slimLog) *pb.Visit {
+	visit := &pb.Visit{
+		Condition: pb.DefaultCondition(),
+		Recorder:  &pb.Recorder{Program: log.Creator.String(), Browser: log.Browser.String()},
+	}
+	for _, e := range log.Entries {
+		e.Navigation = false
+		e.BrowserUpgrade = e.status() == http.StatusTemporaryRedirect && e.Response.Headers.get("Non-Authoritative-Reason") != ""
+	}
+	all := loads(log)
+	if len(all) == 0 {
+		visit.Outcome, visit.Cause = pb.Outcome_OUTCOME_UNREACHABLE, "the file holds no requests"
+		return visit
+	}
+	front := all[0]
+	for _, e := range front.path {
+		e.Navigation = true
+	}
+	entries, reloads := withoutReloads(all)
+	visit.Requests = requests(entries)
+	visit.Url, visit.Title = visit.Requests[0].Url, keep(front.title)
+	if start := front.path[0].startTime(); !start.IsZero() {
+		visit.StartTime = timestamppb.New(start)
+	}
+	outcome, cause := front.outcome()
+	visit.Outcome, visit.Cause = outcome, keep(cause)
+	if front.inferred {
+		visit.Gaps = append(visit.Gaps, "The file has no request for the page itself; its address is taken from a Referer header.")
+	}
+	if reloads > 0 {
+		visit.Gaps = append(visit.Gaps, fmt.Sprintf("Reloads of the same URL were left out: %d.", reloads))
+	}
+	return visit
+}
+
+// withoutReloads returns the entries of the front page, with its path in order and its origin first,
+// and then those of each subpage.
+func withoutReloads(all []*load) (entries []*slimEntry, reloads int) {
+	seen := map[string]bool{}
+	for i, l := range all {
+		switch {
+		case i == 0:
+			entries = l.inPathOrder()
+		case seen[l.path[0].address()] || seen[l.landing().address()]:
+			reloads++
+			continue
+		case l.inferred:
+			entries = append(entries, l.entries[1:]...)
+		default:
+			entries = append(entries, l.entries...)
+		}
+		for _, e := range l.path {
+			seen[e.address()] = true
+		}
+	}
+	return entries, reloads
+}
+
+// inPathOrder moves the origin to the front, and fills the places of the other navigations in the order taken.
+func (l *load) inPathOrder() []*slimEntry {
+	entries, steps := []*slimEntry{l.path[0]}, l.path[1:]
+	for _, e := range l.entries {
+		switch {
+		case e == l.path[0]:
+		case e.Navigation:
+			entries, steps = append(entries, steps[0]), steps[1:]
+		default:
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (l *load) outcome() (outcome pb.Outcome, cause string) {
+	landing := l.landing()
+	status, media, received := landing.status(), landing.mediaType(), &landing.Response.Headers
+	switch {
+	case l.inferred && len(l.path) == 1:
+		return pb.Outcome_OUTCOME_PARTIAL, "the recording began after the page had answered"
+	case status == 0:
+		return failureOutcome(landing.failure()), cmp.Or(landing.failure(), "no response was recorded")
+	case received.get("Cf-Mitigated") == "challenge" || received.get("X-Amzn-Waf-Action") != "":
+		return pb.Outcome_OUTCOME_BLOCKED, "a bot challenge stood in for the page"
+	case status >= 400:
+		return pb.Outcome_OUTCOME_HTTP_ERROR, fmt.Sprintf("HTTP status %d", status)
+	case landing.location() != "":
+		return l.unfinishedRedirect()
+	case status == http.StatusNoContent || status == http.StatusResetContent:
+		return pb.Outcome_OUTCOME_NOT_A_PAGE, fmt.Sprintf("HTTP status %d", status)
+	case media != "" && !strings.Contains(media, "html") && media != "text/plain" && status != http.StatusNotModified:
+		return pb.Outcome_OUTCOME_NOT_A_PAGE, "the file has no document request; its first response is " + media
+	default:
+		return pb.Outcome_OUTCOME_OK, ""
+	}
+}
+
+// fewestRedirectsRefused is the shortest chain at which common clients give up.
+const fewestRedirectsRefused = 10
+
+func (l *load) unfinishedRedirect() (outcome pb.Outcome, cause string) {
+	target := l.landing().target()
+	if len(l.path) >= fewestRedirectsRefused || slices.ContainsFunc(l.path, func(e *slimEntry) bool { return e.address() == target }) {
+		return pb.Outcome_OUTCOME_REDIRECT_LOOP, fmt.Sprintf("still redirecting after %d requests", len(l.path))
+	}
+	return pb.Outcome_OUTCOME_UNREACHABLE, "the file has no request for the redirect's target"
+}
+
+// failures are words that browsers and proxies use in their errors.
+var failures = []struct {
+	outcome pb.Outcome
+	words   []string
+}{
+	{pb.Outcome_OUTCOME_DNS, []string{"name_not_resolved", "name_resolution", "unknown_host", "enotfound", "getaddrinfo", "not known"}},
+	{pb.Outcome_OUTCOME_TIMEOUT, []string{"timed_out", "timed out", "timeout", "etimedout"}},
+	{pb.Outcome_OUTCOME_TLS, []string{"err_cert", "certificate", "ssl_", "sec_error", "tls "}},
+	{pb.Outcome_OUTCOME_REDIRECT_LOOP, []string{"too_many_redirects", "redirect_loop"}},
+}
+
+func failureOutcome(message string) pb.Outcome {
+	message = strings.ToLower(message)
+	for _, failure := range failures {
+		if slices.ContainsFunc(failure.words, func(word string) bool { return strings.Contains(message, word) }) {
+			return failure.outcome
+		}
+	}
+	return pb.Outcome_OUTCOME_UNREACHABLE
+}

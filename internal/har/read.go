@@ -1,0 +1,90 @@
+package har
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Read turns a HAR file, Onlooker's or another tool's, gzipped or not, into a visit. The caller sets Source.
+// For another tool's file Site and Settings are nil, and the caller names the site.
+func Read(data []byte) (*pb.Visit, error) {
+	text, err := unpack(data)
+	if err != nil {
+		return nil, err
+	}
+	var file slimFile
+	if err := decode(text, &file); err != nil {
+		return nil, explain(text, err)
+	}
+	log := file.Log
+	if log == nil || log.Entries == nil && log.Format == 0 {
+		return nil, errors.New("not a HAR file: it has no log.entries")
+	}
+	if log.Format > Format {
+		return nil, fmt.Errorf("written by a newer Onlooker (format %d, and this release reads up to %d): upgrade to read it", log.Format, Format)
+	}
+	log.Entries = slices.DeleteFunc(log.Entries, func(e *slimEntry) bool { return !e.isRequest() })
+	if log.Format > 0 {
+		return readOwn(log)
+	}
+	return readForeign(log), nil
+}
+
+// explain words a decoding error as the standard library does, which knows where the fault is.
+func explain(text []byte, err error) error {
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		return errors.New("the file is empty")
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return errors.New("a zip archive: unpack the HAR file from it")
+	case start[0] != '{':
+		return errors.New("not a HAR file: it does not begin with a JSON object")
+	}
+	err = cmp.Or(json.Unmarshal(text, new(slimFile)), err)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("damaged JSON on line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("not a HAR file: %s is a JSON %s", wrong.Field, wrong.Value)
+	}
+	return fmt.Errorf("damaged JSON: %w", err)
+}
+
+func readOwn(log *slimLog) (*pb.Visit, error) {
+	visit := new(pb.Visit)
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(log.Visit, visit); err != nil {
+		return nil, fmt.Errorf("damaged log._visit: %w", err)
+	}
+	if visit.GetSite().GetName() == "" || visit.GetCondition() == nil || visit.GetOutcome() == pb.Outcome_OUTCOME_UNSPECIFIED {
+		return nil, errors.New("damaged log._visit: it needs a site, a condition and an outcome")
+	}
+	visit.Requests = requests(log.Entries)
+	return visit, nil
+}
+
+func requests(entries []*slimEntry) []*pb.Request {
+	all := make([]*pb.Request, len(entries))
+	for i, e := range entries {
+		all[i] = &pb.Request{
+			Url:            keep(e.Request.URL),
+			Method:         keep(e.Request.Method),
+			Status:         e.status(),
+			MimeType:       keep(e.Response.Content.MimeType),
+			ResourceType:   keep(strings.ToLower(string(e.ResourceType))),
+			RedirectUrl:    keep(e.location()),
+			Navigation:     e.Navigation,
+			BrowserUpgrade: e.BrowserUpgrade,
+			Error:          keep(e.failure()),
+		}
+	}
+	return all
+}

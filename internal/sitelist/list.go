@@ -1,0 +1,181 @@
+// Package sitelist reads lists of sites as people have them: typed lists, CSV and Excel tables, rankings and DNS
+// zone files, compressed or not.
+package sitelist
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Options say how to read a list and which of its sites to keep. The zero value keeps all.
+type Options struct {
+	// Column is the heading of the column of sites, or its number from 1. If empty, it is worked out.
+	Column string
+	// Top keeps the best-ranked sites, or the first of a list without ranks.
+	Top int
+	// Random keeps a sample, drawn after Top. It depends on Seed and the names alone, not on their order.
+	Random int
+	Seed   uint64
+	// NamesOnly saves the memory that labels take.
+	NamesOnly bool
+}
+
+// List is the sites of one or more sources.
+type List struct {
+	// Sites are distinct and in the order given. Sites with equal labels share one map, so clone before changing it.
+	Sites []*pb.Site
+	// Problems are the rows that were refused or merged. After MaxProblems, one last says how many more there were.
+	Problems []Problem
+}
+
+// MaxProblems is how many problems a list names one by one.
+const MaxProblems = 10_000
+
+// Problem is something in a source that did not become a site of its own.
+type Problem struct {
+	Source string
+	// Line is 0 if the problem is not on one line.
+	Line  int
+	Cause string
+}
+
+func (p Problem) String() string {
+	if p.Line == 0 {
+		return p.Source + ": " + p.Cause
+	}
+	return fmt.Sprintf("%s line %d: %s", p.Source, p.Line, p.Cause)
+}
+
+// Read reads one list, whose name is used in messages. It fails if the list is unreadable, ambiguous or has no site.
+func Read(name string, r io.Reader, options Options) (*List, error) {
+	b, err := newBuilder(options)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.read(name, r); err != nil {
+		return nil, err
+	}
+	return b.list(), nil
+}
+
+// row is a site in the least memory, since most of a long list is often not kept.
+type row struct {
+	name string
+	// labels are headings and values in turn, each ended by labelEnd.
+	labels string
+	rank   uint32 // 0 for none
+}
+
+const labelEnd = "\x00"
+
+// builder collects the sites of every source.
+type builder struct {
+	Options
+	rows     []row
+	seen     map[string]struct{}
+	problems []Problem
+	unnamed  int    // problems past MaxProblems
+	source   string // the one being read
+	offered  int    // sites that it has given, repeats included
+}
+
+func newBuilder(options Options) (*builder, error) {
+	if options.Top < 0 || options.Random < 0 {
+		return nil, errors.New("the number of sites to keep cannot be negative")
+	}
+	return &builder{Options: options, seen: map[string]struct{}{}}, nil
+}
+
+func (b *builder) read(name string, r io.Reader) error {
+	b.source, b.offered = strings.ToValidUTF8(name, "\ufffd"), 0
+	earlier := len(b.problems)
+	if err := b.readAny(r, 0); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	switch {
+	case b.offered > 0:
+		return nil
+	case len(b.problems) > earlier:
+		return fmt.Errorf("%s holds no sites (%s)", name, b.problems[earlier])
+	default:
+		return fmt.Errorf("%s holds no sites", name)
+	}
+}
+
+func (b *builder) add(line int, r row) {
+	b.offered++
+	if _, repeated := b.seen[r.name]; repeated {
+		b.problem(line, r.name+" is listed already; the first entry is kept")
+		return
+	}
+	r.name = strings.Clone(r.name) // or it holds its whole line in memory
+	b.seen[r.name] = struct{}{}
+	b.rows = append(b.rows, r)
+}
+
+func (b *builder) problem(line int, cause string) {
+	if len(b.problems) == MaxProblems {
+		b.unnamed++
+		return
+	}
+	b.problems = append(b.problems, Problem{b.source, line, cause})
+}
+
+func (b *builder) list() *List {
+	b.seen = nil
+	// Rank 0 wraps round, so that sites without a rank come last.
+	rows := lowest(b.rows, b.Top, func(r row) uint64 { return uint64(r.rank - 1) })
+	rows = lowest(rows, b.Random, func(r row) uint64 {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", b.Seed, r.name))
+		return binary.BigEndian.Uint64(sum[:])
+	})
+	list := &List{Sites: make([]*pb.Site, len(rows)), Problems: b.problems}
+	labels := map[string]map[string]string{"": nil}
+	for i, r := range rows {
+		if _, known := labels[r.labels]; !known {
+			labels[r.labels] = labelMap(r.labels)
+		}
+		list.Sites[i] = &pb.Site{Name: r.name, Labels: labels[r.labels]}
+		if r.rank > 0 {
+			list.Sites[i].Rank = new(r.rank)
+		}
+	}
+	if b.unnamed > 0 {
+		list.Problems = append(list.Problems, Problem{Source: b.source, Cause: fmt.Sprintf("%d more rows were refused or merged", b.unnamed)})
+	}
+	return list
+}
+
+func labelMap(packed string) map[string]string {
+	labels := map[string]string{}
+	for pair := range slices.Chunk(strings.Split(strings.TrimSuffix(packed, labelEnd), labelEnd), 2) {
+		labels[pair[0]] = pair[1]
+	}
+	return labels
+}
+
+// lowest keeps the n rows with the lowest keys, in their order. An n of 0 keeps all.
+func lowest(rows []row, n int, key func(row) uint64) []row {
+	if n == 0 || n >= len(rows) {
+		return rows
+	}
+	keys, order := make([]uint64, len(rows)), make([]int, len(rows))
+	for i, r := range rows {
+		keys[i], order[i] = key(r), i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), a-b) })
+	slices.Sort(order[:n])
+	kept := make([]row, n)
+	for i := range kept {
+		kept[i] = rows[order[i]]
+	}
+	return kept
+}

@@ -1,0 +1,137 @@
+package sitelist
+
+import (
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// record is a row of a table that holds something.
+type record struct {
+	line  int
+	cells []string
+}
+
+// newRecord tidies cells. It reports false for an empty row or a comment.
+func newRecord(line int, cells []string) (record, bool) {
+	filled := false
+	for i, cell := range cells {
+		if !utf8.ValidString(cell) {
+			cell, _ = charmap.Windows1252.NewDecoder().String(cell) // what Excel saves as CSV; every byte decodes
+		}
+		cells[i] = trim(strings.ReplaceAll(cell, labelEnd, ""))
+		filled = filled || cells[i] != ""
+	}
+	if !filled || line == 1 && strings.HasPrefix(cells[0], "sep=") {
+		return record{}, false
+	}
+	return record{line, cells}, !isComment(cells)
+}
+
+// isComment tells "# note" and "#old.example" from the cells of a column of row numbers, "#" and "#1".
+func isComment(cells []string) bool {
+	rest, marked := strings.CutPrefix(cells[0], "#")
+	return marked && (len(cells) == 1 || strings.Trim(rest, "0123456789") != "")
+}
+
+func (r record) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// sampleRows is how many rows decide a table's layout.
+const sampleRows = 200
+
+// readTable works out the layout from the first rows, and then reads them all.
+func (b *builder) readTable(records iter.Seq2[record, error]) error {
+	var sample []record
+	var table *layout
+	settle := func() (err error) {
+		if table, err = findLayout(sample, b.Column); err != nil {
+			return err
+		}
+		for _, r := range sample {
+			b.addRecord(table, r)
+		}
+		return nil
+	}
+	for r, err := range records {
+		if err != nil {
+			return err
+		}
+		if table != nil {
+			b.addRecord(table, r)
+		} else if sample = append(sample, r); len(sample) == sampleRows {
+			if err := settle(); err != nil {
+				return err
+			}
+		}
+	}
+	if table == nil && len(sample) > 0 {
+		return settle()
+	}
+	return nil
+}
+
+func (b *builder) addRecord(table *layout, r record) {
+	if r.line <= table.header.line || slices.Equal(r.cells, table.header.cells) {
+		return
+	}
+	names, err := sitesIn(r.cell(table.site))
+	if err != nil {
+		b.problem(r.line, err.Error())
+		return
+	}
+	if len(names) == 0 {
+		b.problem(r.line, "no site in "+table.describe(table.site))
+		return
+	}
+	if table.hasStraySite(r) {
+		b.problem(r.line, "only the site in "+table.describe(table.site)+" is read, and the row has another")
+	}
+	rank, ok := parseRank(r.cell(table.rank))
+	if !ok {
+		b.problem(r.line, fmt.Sprintf("%.40q is not a rank; the site is kept without one", r.cell(table.rank)))
+	}
+	var labels strings.Builder
+	for column, cell := range r.cells {
+		if !b.NamesOnly && cell != "" && column != table.site && column != table.rank {
+			labels.WriteString(table.label(column) + labelEnd + cell + labelEnd)
+		}
+	}
+	for _, name := range names {
+		b.add(r.line, row{name, labels.String(), rank})
+	}
+}
+
+var (
+	groupedNumber = regexp.MustCompile(`^\d{1,3}([,.'’\p{Z}]\d{3})+([.,]00?)?$`)
+	noFraction    = regexp.MustCompile(`^#|[.,]0?0?$`)
+	notDigit      = regexp.MustCompile(`\D`)
+)
+
+// parseRank reads a whole number as spreadsheets spell it: 1000, 1,000, 1 000 or 1000.0. An empty cell is rank 0.
+func parseRank(cell string) (rank uint32, ok bool) {
+	if cell == "" {
+		return 0, true
+	}
+	n, err := strconv.ParseUint(cell, 10, 32)
+	if err != nil {
+		digits := noFraction.ReplaceAllString(cell, "")
+		if groupedNumber.MatchString(cell) {
+			digits = notDigit.ReplaceAllString(digits, "")
+		}
+		if n, err = strconv.ParseUint(digits, 10, 32); err != nil {
+			return 0, false
+		}
+	}
+	return uint32(n), n > 0
+}
