@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/onlooker/onlooker/internal/plain"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify"
 )
@@ -64,4 +66,13 @@ func readRuleFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, classify.ErrTooLarge)
 	}
 	return content, err
+}
+
+// reportRuleProblems names the rows of rule files that were left out.
+func reportRuleProblems(cmd *cobra.Command, info *pb.RulesInfo) {
+	for _, list := range info.GetLists() {
+		for _, problem := range list.GetProblems() {
+			cmd.PrintErrln(plain.Line(fmt.Sprintf("Left out of %s: %s", list.GetName(), problem)))
+		}
+	}
 }

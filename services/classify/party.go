@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"github.com/onlooker/onlooker/internal/adblock"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify/trackers"
@@ -53,8 +54,8 @@ func (p *party) relation(host, domain string) pb.Relation {
 	}
 }
 
-// classify fills in what the rules say about a request.
-func (p *party) classify(r *pb.Request, out *pb.ClassifiedRequest) *pb.ClassifiedRequest {
+// classify fills in what the rules say about a request, which a page on the given host made.
+func (p *party) classify(r *pb.Request, page string, out *pb.ClassifiedRequest) {
 	u := weburl.Parse(r.GetUrl())
 	s := p.standing(u.Host)
 	out.Url, out.Status, out.ResourceType, out.MimeGroup = r.GetUrl(), r.GetStatus(), r.GetResourceType(), mimeGroup(r.GetMimeType())
@@ -62,7 +63,12 @@ func (p *party) classify(r *pb.Request, out *pb.ClassifiedRequest) *pb.Classifie
 	out.Domain, out.Suffix, out.Relation, out.SameOwner = s.domain, s.suffix, s.relation, s.sameOwner
 	kind := requestType(r, u, out.MimeGroup)
 	out.Listing = p.trackers.Lookup(trackers.Request{URL: u, Type: kind, Site: p.host})
-	return out
+	if p.filters != nil {
+		if r.GetNavigation() {
+			page = u.Host
+		}
+		out.Filter = new(p.filters.Match(adblock.Request{URL: u, Type: kind, Method: r.GetMethod(), Page: page}))
+	}
 }
 
 // requestType names a request's type as filter lists do. Where the recording has none, the content tells.

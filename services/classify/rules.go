@@ -7,12 +7,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/onlooker/onlooker/internal/adblock"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify/trackers"
@@ -35,6 +37,9 @@ type Classifier struct {
 	info     *pb.RulesInfo
 	domain   func(host string) (domain, suffix string)
 	trackers trackers.Set
+	filters  *adblock.Matcher // nil without filter lists
+
+	listEntries, listOrganizations int
 }
 
 // New compiles rules; nil means the defaults. An error names the file or setting at fault, and the cause.
@@ -55,14 +60,28 @@ func New(rules *pb.Rules) (*Classifier, error) {
 	case c.info.Suffixes != "all":
 		return nil, fmt.Errorf(`the suffixes are "all" or "icann", not %.40q`, rules.GetSuffixes())
 	}
+	var filters []*adblock.List
+	addFilters := func(text string) (*pb.ListInfo, error) {
+		list, err := adblock.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		filters = append(filters, list)
+		return &pb.ListInfo{Kind: "filters", Version: list.Version, Licence: list.Licence, Problems: list.Problems, Entries: uint32(list.Size())}, nil
+	}
 	err := errors.Join(
 		c.load("tracker list", rules.GetTrackers(), c.addTrackers),
 		c.load("additions", rules.GetAdditions(), c.addAdditions),
+		c.load("filter list", rules.GetFilters(), addFilters),
 	)
 	if err != nil {
 		return nil, err
 	}
+	if filters != nil {
+		c.filters = adblock.New(filters...)
+	}
 	c.addDefaults()
+	c.listEntries, c.listOrganizations = trackers.Size(slices.Concat(c.trackers.Additions, c.trackers.Lists)...)
 	c.info.Revision = revision(c.info)
 	return c, nil
 }
@@ -124,11 +143,7 @@ func (c *Classifier) addAdditions(text string) (*pb.ListInfo, error) {
 
 // addDefaults adds what is compiled in: the suffix list and, unless another was named, the tracker table.
 func (c *Classifier) addDefaults() {
-	named := false
-	for _, list := range c.trackers.Lists {
-		named = named || !list.OnlyOwners()
-	}
-	if !named {
+	if !slices.ContainsFunc(c.trackers.Lists, func(l *trackers.List) bool { return !l.OnlyOwners() }) {
 		c.trackers.Lists = append(c.trackers.Lists, trackers.BuiltIn())
 		info := describe("trackers", trackers.BuiltIn())
 		info.Name, info.Sha256 = "built-in", digest([]byte(trackers.BuiltInTable))

@@ -13,7 +13,10 @@ import (
 // Visit classifies a visit. The result shares listings with the rules, and other parts with the visit:
 // clone it before changing those.
 func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
-	out := &pb.ClassifiedVisit{Summary: newSummary(v), Recorder: v.GetRecorder(), StartTime: v.GetStartTime()}
+	out := &pb.ClassifiedVisit{
+		Summary: newSummary(v), Recorder: v.GetRecorder(), StartTime: v.GetStartTime(),
+		RulesRevision: c.info.Revision, ListEntries: uint32(c.listEntries), ListOrganizations: uint32(c.listOrganizations),
+	}
 	requests := v.GetRequests()
 	route, ok := findRoute(requests)
 	if !ok {
@@ -30,23 +33,39 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 		first = origin
 	}
 	p := c.party(weburl.Parse(first.GetUrl()).Host)
-	slab := make([]pb.ClassifiedRequest, len(requests))
-	out.Origin = p.classify(origin, &slab[route.origin])
-	out.Requests = make([]*pb.ClassifiedRequest, 0, len(requests)-1)
-	for i, r := range requests {
-		if i != route.origin && !r.GetBrowserUpgrade() {
-			out.Requests = append(out.Requests, p.classify(r, &slab[i]))
-		}
-	}
+	out.Origin, out.Requests = p.classifyAll(requests, route)
 	for _, h := range route.hops {
 		internal := p.standing(h.target.Host).relation != pb.Relation_RELATION_EXTERNAL
 		out.Hops = append(out.Hops, &pb.Hop{Url: h.target.String(), Followed: h.followed, Internal: internal, Secure: h.target.Secure()})
 	}
 	// What a dead site or a bot challenge loads says nothing about the site, least of all that it has no trackers.
 	if v.GetOutcome().Responded() {
-		count(summary, out.Requests)
+		count(summary, out.Requests, c.filters != nil)
+	}
+	if kind := pageKind(v, out); kind != "" {
+		summary.PageKind = &kind
 	}
 	return out
+}
+
+// classifyAll classifies the requests that left the browser.
+func (p *party) classifyAll(requests []*pb.Request, route route) (origin *pb.ClassifiedRequest, rest []*pb.ClassifiedRequest) {
+	slab := make([]pb.ClassifiedRequest, len(requests))
+	rest = make([]*pb.ClassifiedRequest, 0, len(requests)-1)
+	// A blocker judges a request by the page that is showing, whoever the first party is.
+	page := weburl.Parse(requests[route.origin].GetUrl()).Host
+	for i, r := range requests {
+		if r.GetBrowserUpgrade() {
+			continue
+		}
+		if p.classify(r, page, &slab[i]); i != route.origin {
+			rest = append(rest, &slab[i])
+		}
+		if i == route.landing || i < route.landing && replacesPage(r) {
+			page = slab[i].Host
+		}
+	}
+	return &slab[route.origin], rest
 }
 
 // newSummary holds what needs no rules.
@@ -64,11 +83,17 @@ func newSummary(v *pb.Visit) *pb.VisitSummary {
 	return s
 }
 
-func count(s *pb.VisitSummary, requests []*pb.ClassifiedRequest) {
+func count(s *pb.VisitSummary, requests []*pb.ClassifiedRequest, withFilters bool) {
 	n := &pb.RequestCounts{Total: uint32(len(requests))}
 	domains, organizations := map[string]bool{}, map[string]bool{}
-	hostless := 0
+	var hostless, filtered uint32
+	if withFilters {
+		n.Filtered = &filtered
+	}
 	for _, r := range requests {
+		if r.GetFilter() != "" {
+			filtered++
+		}
 		if r.Secure {
 			n.Secure++
 		}

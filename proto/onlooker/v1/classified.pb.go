@@ -95,11 +95,16 @@ type ClassifiedVisit struct {
 	// The targets of the HTTP redirects that follow from the origin, in order.
 	Hops []*Hop `protobuf:"bytes,3,rep,name=hops,proto3" json:"hops,omitempty"`
 	// Every later request. Redirect hops are among them; the browser's own upgrades to HTTPS are not.
-	Requests      []*ClassifiedRequest   `protobuf:"bytes,4,rep,name=requests,proto3" json:"requests,omitempty"`
-	Recorder      *Recorder              `protobuf:"bytes,5,opt,name=recorder,proto3" json:"recorder,omitempty"`
-	StartTime     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Requests  []*ClassifiedRequest   `protobuf:"bytes,4,rep,name=requests,proto3" json:"requests,omitempty"`
+	Recorder  *Recorder              `protobuf:"bytes,5,opt,name=recorder,proto3" json:"recorder,omitempty"`
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// RulesInfo.revision of the rules that were applied.
+	RulesRevision string `protobuf:"bytes,7,opt,name=rules_revision,json=rulesRevision,proto3" json:"rules_revision,omitempty"`
+	// The distinct entries and organizations of the tracker lists and additions together.
+	ListEntries       uint32 `protobuf:"varint,8,opt,name=list_entries,json=listEntries,proto3" json:"list_entries,omitempty"`
+	ListOrganizations uint32 `protobuf:"varint,9,opt,name=list_organizations,json=listOrganizations,proto3" json:"list_organizations,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *ClassifiedVisit) Reset() {
@@ -172,6 +177,27 @@ func (x *ClassifiedVisit) GetStartTime() *timestamppb.Timestamp {
 		return x.StartTime
 	}
 	return nil
+}
+
+func (x *ClassifiedVisit) GetRulesRevision() string {
+	if x != nil {
+		return x.RulesRevision
+	}
+	return ""
+}
+
+func (x *ClassifiedVisit) GetListEntries() uint32 {
+	if x != nil {
+		return x.ListEntries
+	}
+	return 0
+}
+
+func (x *ClassifiedVisit) GetListOrganizations() uint32 {
+	if x != nil {
+		return x.ListOrganizations
+	}
+	return 0
 }
 
 // VisitSummary is a line of visits.jsonl. What was not measured is absent.
@@ -368,7 +394,9 @@ type RequestCounts struct {
 	// External requests that match the tracker list in any category.
 	Listed uint32 `protobuf:"varint,5,opt,name=listed,proto3" json:"listed,omitempty"`
 	// External requests that match it in a tracking category.
-	Tracker       uint32 `protobuf:"varint,6,opt,name=tracker,proto3" json:"tracker,omitempty"`
+	Tracker uint32 `protobuf:"varint,6,opt,name=tracker,proto3" json:"tracker,omitempty"`
+	// Requests, internal ones too, that the filter lists would block. Absent without filter lists.
+	Filtered      *uint32 `protobuf:"varint,7,opt,name=filtered,proto3,oneof" json:"filtered,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -441,6 +469,13 @@ func (x *RequestCounts) GetListed() uint32 {
 func (x *RequestCounts) GetTracker() uint32 {
 	if x != nil {
 		return x.Tracker
+	}
+	return 0
+}
+
+func (x *RequestCounts) GetFiltered() uint32 {
+	if x != nil && x.Filtered != nil {
+		return *x.Filtered
 	}
 	return 0
 }
@@ -743,7 +778,7 @@ var File_onlooker_v1_classified_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
-	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17onlooker/v1/visit.proto\"\xce\x02\n" +
+	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17onlooker/v1/visit.proto\"\xc7\x03\n" +
 	"\x0fClassifiedVisit\x123\n" +
 	"\asummary\x18\x01 \x01(\v2\x19.onlooker.v1.VisitSummaryR\asummary\x126\n" +
 	"\x06origin\x18\x02 \x01(\v2\x1e.onlooker.v1.ClassifiedRequestR\x06origin\x12$\n" +
@@ -751,7 +786,10 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\brequests\x18\x04 \x03(\v2\x1e.onlooker.v1.ClassifiedRequestR\brequests\x121\n" +
 	"\brecorder\x18\x05 \x01(\v2\x15.onlooker.v1.RecorderR\brecorder\x129\n" +
 	"\n" +
-	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\"\xb6\x05\n" +
+	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12%\n" +
+	"\x0erules_revision\x18\a \x01(\tR\rrulesRevision\x12!\n" +
+	"\flist_entries\x18\b \x01(\rR\vlistEntries\x12-\n" +
+	"\x12list_organizations\x18\t \x01(\rR\x11listOrganizations\"\xb6\x05\n" +
 	"\fVisitSummary\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x124\n" +
@@ -777,14 +815,16 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x06_causeB\a\n" +
 	"\x05_rankB\f\n" +
 	"\n" +
-	"_page_kind\"\xa7\x01\n" +
+	"_page_kind\"\xd5\x01\n" +
 	"\rRequestCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x1a\n" +
 	"\binternal\x18\x02 \x01(\rR\binternal\x12\x1a\n" +
 	"\bexternal\x18\x03 \x01(\rR\bexternal\x12\x16\n" +
 	"\x06secure\x18\x04 \x01(\rR\x06secure\x12\x16\n" +
 	"\x06listed\x18\x05 \x01(\rR\x06listed\x12\x18\n" +
-	"\atracker\x18\x06 \x01(\rR\atracker\"\x87\x03\n" +
+	"\atracker\x18\x06 \x01(\rR\atracker\x12\x1f\n" +
+	"\bfiltered\x18\a \x01(\rH\x00R\bfiltered\x88\x01\x01B\v\n" +
+	"\t_filtered\"\x87\x03\n" +
 	"\x11ClassifiedRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x16\n" +
@@ -879,6 +919,7 @@ func file_onlooker_v1_classified_proto_init() {
 	}
 	file_onlooker_v1_visit_proto_init()
 	file_onlooker_v1_classified_proto_msgTypes[1].OneofWrappers = []any{}
+	file_onlooker_v1_classified_proto_msgTypes[2].OneofWrappers = []any{}
 	file_onlooker_v1_classified_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

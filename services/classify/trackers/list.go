@@ -158,24 +158,33 @@ func (e *entry) organizations() []string {
 // OnlyOwners reports whether the list says who owns domains, but not which of them track.
 func (l *List) OnlyOwners() bool { return len(l.entries) == 0 && len(l.owners) > 0 }
 
-// Size counts the list's entries and organizations.
+// Size counts the distinct entries and organizations that a request can be listed under.
+func Size(lists ...*List) (entries, organizations int) {
+	patterns, names := map[string]bool{}, map[string]bool{}
+	for _, l := range lists {
+		for _, siblings := range l.entries {
+			for _, e := range siblings {
+				patterns[e.listing.Entry] = true
+				for _, name := range e.listing.Organizations {
+					names[name] = true
+				}
+			}
+		}
+	}
+	return len(patterns), len(names)
+}
+
+// Size counts what the file holds: entries and first parties, or else domains with their owners.
 func (l *List) Size() (entries, organizations int) {
+	if !l.OnlyOwners() {
+		entries, organizations = Size(l)
+		return entries + len(l.firstParties), organizations
+	}
 	names := map[string]bool{}
-	count := func(owners []string) {
-		entries++
-		for _, owner := range owners {
-			names[owner] = true
+	for _, owners := range l.owners {
+		for _, name := range owners {
+			names[name] = true
 		}
 	}
-	for _, siblings := range l.entries {
-		for _, e := range siblings {
-			count(e.listing.Organizations)
-		}
-	}
-	if l.OnlyOwners() {
-		for _, owners := range l.owners {
-			count(owners)
-		}
-	}
-	return entries + len(l.firstParties), len(names)
+	return len(l.owners), len(names)
 }

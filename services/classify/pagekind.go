@@ -1,0 +1,118 @@
+package classify
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Words alone prove little: a news story can say "this domain is for sale". So a phrase counts only on a page that has
+// little else, and only as a whole title or a statement about the page itself.
+const (
+	// briefText is the most visible text, in bytes, that a stand-in page has.
+	briefText = 1200
+	// fewRequests is the most that it makes.
+	fewRequests = 40
+)
+
+// parkingPaths serve parked pages and nothing else, by host.
+var parkingPaths = map[string]string{
+	"sedoparking.com":      "/",
+	"parkingcrew.net":      "/",
+	"parklogic.com":        "/",
+	"parking.bodiscdn.com": "/",
+	"cashparking.com":      "/",
+	"parking.loopia.com":   "/",
+	"img1.wsimg.com":       "/parking-lander/",
+	"www.google.com":       "/adsense/domains/",
+	"forsale.godaddy.com":  "/forsale/",
+}
+
+// marketplaces sell domains. A site that sends its visitors to one is parked.
+var marketplaces = []string{
+	"afternic.com", "atom.com", "brandbucket.com", "buydomains.com", "dan.com", "domainmarket.com",
+	"hugedomains.com", "sedo.com", "undeveloped.com",
+}
+
+var (
+	listingTitle = regexp.MustCompile(`^(index of|directory listing for|directory listing --) /|^[a-z0-9.-]+\.[a-z]+ - /$`)
+
+	parkedPhrase = anyOf(
+		`\b(this|the) (domain|domain name|web ?page) (\S+\.\S+ )?(is|may be|might be|has been) (for sale|available for (sale|purchase)|parked)\b`,
+		`\b(buy|purchase) this domain\b`, `\bthis domain( name)? has expired\b`, `^(parked domain|domain parked|domain( name)? for sale)$`,
+		`^(the domain( name)? )?[\pL\d.-]+\.[a-z]{2,} (is|may be) (for sale|parked)\b`, `^parked at \S+$`, `^parkerad hos \S+$`,
+		`\bdiese (domain|website) (steht zum verkauf|kaufen|ist geparkt|kann gekauft werden)`,
+		`\b(denna|den här) domän(en)? är (till salu|parkerad)`, `\bdette domæne er (til salg|parkeret)`,
+		`\bce (nom de )?domaine est (à vendre|en vente)`, `\beste dominio está (a la venta|en venta)`,
+		`\b(dit domein|deze domeinnaam) is (te koop|geparkeerd|gereserveerd)`, `\bquesto dominio è in vendita`,
+	)
+
+	placeholderTitle = anyOf(
+		`^((web ?)?site |page )?(is )?(coming soon|under construction|launching soon)[.!… ]*$`,
+		`^welcome to (nginx|openresty|tengine|centos)( on [a-z ]+)?!?$`, `^apache2? \w+ default page\b`,
+		`^(apache )?http server test page\b`, `^test page for the (apache|nginx|http)\b`, `^iis( windows server| windows|\d[\d.]*)$`,
+		`^(web server's |domain )default page$`, `^default web site page$`, `^caddy works!$`, `^account suspended$`,
+		`^(site en construction|en construcción|im aufbau|under uppbyggnad|kommer snart)[.!… ]*$`,
+	)
+	placeholderPhrase = anyOf(
+		`^it works!$`, `\b(this|our|the) (new )?(web ?site|site) is (currently |still )?(under construction|coming soon)\b`,
+		`\bfuture home of something quite cool\b`, `\bhier entsteht (in kürze )?eine neue (internetpräsenz|website|webseite)`,
+	)
+	// serverPage marks the default pages that are too long to count as brief.
+	serverPage = regexp.MustCompile(`^apache2? \w+ default page\b|^(apache )?http server test page\b|^test page for the (apache|nginx|http)\b`)
+)
+
+func anyOf(patterns ...string) *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) }
+
+// pageKind returns "parked", "placeholder" or "directory-listing" for a page that stands in for a site, or else "".
+func pageKind(v *pb.Visit, classified *pb.ClassifiedVisit) string {
+	if !v.GetOutcome().Loaded() {
+		return ""
+	}
+	if parkedByHost(classified) {
+		return "parked"
+	}
+	if len(classified.Requests) > fewRequests {
+		return ""
+	}
+	title, text := simplify(v.GetTitle()), ""
+	brief := len(v.GetText()) <= briefText
+	if brief {
+		text = simplify(v.GetText())
+	}
+	switch {
+	case listingTitle.MatchString(title):
+		return "directory-listing"
+	case brief && (parkedPhrase.MatchString(title) && !quotes(title) || parkedPhrase.MatchString(text) && !quotes(text)):
+		return "parked"
+	case brief && (placeholderTitle.MatchString(title) || placeholderPhrase.MatchString(text) && !quotes(text)), serverPage.MatchString(title):
+		return "placeholder"
+	default:
+		return ""
+	}
+}
+
+func parkedByHost(v *pb.ClassifiedVisit) bool {
+	landing, _ := weburl.Domain(weburl.Parse(v.Summary.FinalUrl).Host)
+	// A marketplace's own front page is an ordinary site, even if reached under another of its names.
+	if slices.Contains(marketplaces, landing) {
+		return !weburl.Within(v.Origin.Host, landing) && !slices.Contains(marketplaces, v.Origin.Domain)
+	}
+	return slices.ContainsFunc(v.Requests, func(r *pb.ClassifiedRequest) bool {
+		path, ok := parkingPaths[r.Host]
+		if !ok {
+			path, ok = parkingPaths[r.Domain]
+		}
+		return ok && r.Domain != v.Origin.Domain && strings.HasPrefix(weburl.Parse(r.Url).Path, path)
+	})
+}
+
+func simplify(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+
+var quotedStatement = regexp.MustCompile(`["“„«‘'](this|buy this|our|the) (domain|web ?site|site)\b`)
+
+// quotes reports whether a text is about such a phrase, rather than saying it.
+func quotes(text string) bool { return quotedStatement.MatchString(text) }
