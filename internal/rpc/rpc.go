@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
 // MaxMessage is the size in bytes of the largest message that a server or client accepts.
@@ -23,7 +25,8 @@ const (
 	pingTimeout = 15 * time.Second
 )
 
-var unlessHealthCheck = otelgrpc.WithFilter(filters.Not(filters.HealthCheck()))
+// Dispatch lasts as long as its replica does, and each site in it has a trace of its own.
+var worthTracing = otelgrpc.WithFilter(filters.None(filters.HealthCheck(), filters.FullMethodName(pb.CaptureService_Dispatch_FullMethodName)))
 
 // NewServer returns a server that speaks TLS, or plain text if config is nil.
 func NewServer(config *tls.Config, options ...grpc.ServerOption) *grpc.Server {
@@ -33,7 +36,9 @@ func NewServer(config *tls.Config, options ...grpc.ServerOption) *grpc.Server {
 		grpc.MaxHeaderListSize(64 << 10),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-		grpc.StatsHandler(otelgrpc.NewServerHandler(unlessHealthCheck)),
+		grpc.ChainUnaryInterceptor(containUnary),
+		grpc.ChainStreamInterceptor(containStream),
+		grpc.StatsHandler(otelgrpc.NewServerHandler(worthTracing)),
 	}, options...)...)
 }
 
@@ -56,7 +61,7 @@ func Dial(target string, config *tls.Config, options ...grpc.DialOption) (*grpc.
 		}),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
-		grpc.WithStatsHandler(otelgrpc.NewClientHandler(unlessHealthCheck)),
+		grpc.WithStatsHandler(otelgrpc.NewClientHandler(worthTracing)),
 	}, options...)...)
 }
 
