@@ -25,6 +25,18 @@ type Log struct {
 	Entries []Entry `json:"entries"`
 	// Screenshot is a JPEG of the landing page.
 	Screenshot []byte `json:"_screenshot,omitempty"`
+	// Frames are all that the visit had, removed ones too.
+	Frames []Frame `json:"_frames,omitempty"`
+	// Popups are the addresses of the windows that the page tried to open. None was opened.
+	Popups []string `json:"_popups,omitempty"`
+}
+
+// Frame is the top frame, which has no parent, or one inside it.
+type Frame struct {
+	ID     string `json:"id"`
+	Parent string `json:"parent,omitempty"`
+	// URL is that of its last document.
+	URL string `json:"url"`
 }
 
 // Program names a piece of software.
@@ -61,6 +73,14 @@ type Entry struct {
 	ResourceType   string `json:"_resourceType,omitempty"`
 	Navigation     bool   `json:"_navigation,omitempty"`
 	BrowserUpgrade bool   `json:"_browserUpgrade,omitempty"`
+	// Frame is the ID of the frame that made the request.
+	Frame string `json:"_frame,omitempty"`
+	// Worker is the kind of worker or worklet that made it, if one did.
+	Worker string `json:"_worker,omitempty"`
+	// Initiator is DevTools' Network.Initiator, with asynchronous stacks.
+	Initiator json.RawMessage `json:"_initiator,omitempty"`
+	// Inferred marks a request that the browser was told to make but does not report.
+	Inferred bool `json:"_inferred,omitempty"`
 }
 
 // Request is what the browser sent.
@@ -88,6 +108,8 @@ type Response struct {
 	HeadersSize int     `json:"headersSize"`
 	BodySize    int64   `json:"bodySize"`
 	Error       string  `json:"_error,omitempty"`
+	// TransferSize is the bytes on the wire, headers included.
+	TransferSize int64 `json:"_transferSize,omitempty"`
 }
 
 // Pair is a header, a cookie or a query parameter.
@@ -100,6 +122,8 @@ type Pair struct {
 type PostData struct {
 	MimeType string `json:"mimeType"`
 	Text     string `json:"text"`
+	// Unavailable says that there was a body, but the browser did not give it.
+	Unavailable bool `json:"_unavailable,omitempty"`
 }
 
 // Content describes a response's body.

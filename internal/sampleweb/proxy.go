@@ -25,6 +25,7 @@ func (w *Web) serveProxy(rw http.ResponseWriter, r *http.Request) {
 	case fault == Silent:
 		<-r.Context().Done()
 	default:
+		rw.Header().Set("Proxy-Status", "sampleweb") // no error: whatever the status, it is the site's
 		w.serveOrigin(rw, r)
 	}
 }

@@ -1,0 +1,34 @@
+package browser
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// start runs the browser under the batch scheduler, where its many threads interrupt each other less.
+func start(cmd *exec.Cmd) error {
+	started := make(chan error)
+	go func() {
+		// The child inherits this thread's policy. The thread stays locked, so it ends with the goroutine.
+		runtime.LockOSThread()
+		if attr, err := unix.SchedGetAttr(0, 0); err == nil {
+			attr.Policy = unix.SCHED_BATCH
+			_ = unix.SchedSetAttr(0, attr, 0) // only an economy
+		}
+		started <- cmd.Start()
+	}()
+	return <-started
+}
+
+// resident returns the bytes of memory that a process holds, or 0 if it has gone.
+func resident(pid int) int64 {
+	var size, pages int64
+	if statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)); err == nil {
+		_, _ = fmt.Sscan(string(statm), &size, &pages)
+	}
+	return pages * int64(os.Getpagesize())
+}

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package browser
+
+import "os/exec"
+
+func start(cmd *exec.Cmd) error { return cmd.Start() }
+
+// resident is not measured here, so only the limit on the JavaScript heap applies.
+func resident(int) int64 { return 0 }

@@ -1,0 +1,161 @@
+package browser
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+)
+
+// router reads the pipe and hands each message to its caller or its context. chromedp's own tab API drops the
+// messages of sessions that it did not attach, which are those of every worker and every frame in another process.
+type router struct {
+	conn    *chromedp.PipeConn
+	root    *Session
+	nextID  atomic.Int64
+	pending sync.Map // command ID to the channel for its reply
+
+	mu       sync.Mutex
+	sessions map[target.SessionID]*Session
+	contexts map[string]*Context
+	frames   map[string]*Context // by frame or target ID
+}
+
+func newRouter(conn *chromedp.PipeConn) *router {
+	r := &router{conn: conn, sessions: map[target.SessionID]*Session{}, contexts: map[string]*Context{}, frames: map[string]*Context{}}
+	r.root = &Session{Kind: "browser", router: r}
+	r.root.alive, r.root.end = context.WithCancelCause(context.Background())
+	r.sessions[""] = r.root
+	return r
+}
+
+// run reads until the pipe closes.
+func (r *router) run() {
+	defer r.root.end(ErrGone)
+	for {
+		var message cdproto.Message
+		if r.conn.Read(r.root.alive, &message) != nil {
+			return
+		}
+		if message.ID == 0 {
+			r.dispatch(&message)
+		} else if replies, ok := r.pending.LoadAndDelete(message.ID); ok {
+			replies.(chan *cdproto.Message) <- &message
+		}
+	}
+}
+
+func (r *router) dispatch(message *cdproto.Message) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	session := r.sessions[message.SessionID]
+	if session == nil {
+		return
+	}
+	event := Event{session, string(message.Method), message.Params}
+	switch event.Method {
+	case "Target.attachedToTarget":
+		r.attached(event)
+	case "Target.detachedFromTarget":
+		r.detached(event)
+	case "Fetch.requestPaused":
+		r.paused(event)
+	case "Inspector.targetCrashed":
+		if session.HasDocument() { // a worker also "crashes" when it is stopped, and may start again
+			session.end(ErrCrashed)
+		}
+	case "Inspector.targetReloadedAfterCrash":
+		session.Send("Runtime.runIfWaitingForDebugger", nil)
+	case "Page.frameAttached":
+		r.frames[identify(event).FrameID] = session.context
+	}
+	if session.context != nil {
+		session.context.handler.Event(event)
+	}
+}
+
+// identity holds the fields by which events are routed.
+type identity struct {
+	SessionID  target.SessionID `json:"sessionId"`
+	FrameID    string           `json:"frameId"`
+	RequestID  string           `json:"requestId"`
+	TargetInfo struct {
+		TargetID         string `json:"targetId"`
+		Type             string `json:"type"`
+		BrowserContextID string `json:"browserContextId"`
+	} `json:"targetInfo"`
+}
+
+func identify(event Event) (id identity) {
+	_ = event.Decode(&id) // what cannot be read belongs to no context
+	return id
+}
+
+// attached sets a new target up while it is paused, so that not even its first request is missed.
+// Nothing here waits for a reply: a paused target may give none.
+func (r *router) attached(event Event) {
+	id := identify(event)
+	owner := event.Session.context
+	if owner == nil {
+		owner = r.contexts[id.TargetInfo.BrowserContextID]
+	}
+	s := &Session{Kind: id.TargetInfo.Type, TargetID: id.TargetInfo.TargetID, id: id.SessionID, router: r, context: owner}
+	s.alive, s.end = context.WithCancelCause(r.root.alive)
+	defer s.Send("Runtime.runIfWaitingForDebugger", nil)
+	if owner == nil {
+		s.end(errDetached)
+		return
+	}
+	r.sessions[s.id] = s
+	// A service worker attaches once for each page or frame that it serves, and would report everything as often.
+	if s.Kind == "service_worker" && r.frames[s.TargetID] != nil {
+		r.drop(s)
+		return
+	}
+	r.frames[s.TargetID] = owner
+	owner.attached(s)
+}
+
+func (r *router) detached(event Event) {
+	if s := r.sessions[identify(event).SessionID]; s != nil && s != r.root {
+		r.drop(s)
+	}
+}
+
+func (r *router) drop(s *Session) {
+	s.end(errDetached)
+	delete(r.sessions, s.id)
+}
+
+// paused passes on a request that the browser holds for us. See Launch for why it does.
+func (r *router) paused(event Event) {
+	id := identify(event)
+	if owner := r.frames[id.FrameID]; owner != nil {
+		owner.handler.Event(event)
+	} else {
+		r.root.Send("Fetch.continueRequest", Params{"requestId": id.RequestID})
+	}
+}
+
+func (r *router) add(c *Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.contexts[c.id] = c
+}
+
+// remove forgets a context. Its handler is not called after this returns.
+func (r *router) remove(c *Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.contexts, c.id)
+	maps.DeleteFunc(r.frames, func(_ string, owner *Context) bool { return owner == c })
+	for _, s := range r.sessions {
+		if s.context == c {
+			r.drop(s)
+		}
+	}
+}

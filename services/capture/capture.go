@@ -1,0 +1,206 @@
+// Package capture visits sites in a real browser and records what happens. It judges nothing but how a visit ended.
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/onlooker/onlooker/internal/guard"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/capture/browser"
+	"github.com/onlooker/onlooker/services/capture/egress"
+)
+
+// ErrOffline means that our own network or proxy is down. Record nothing, pause, and call Site again.
+var ErrOffline = egress.ErrOffline
+
+// maxPageMemory is how much one page's process may hold.
+const maxPageMemory = 1536 << 20
+
+// Options say what visits are made with. The zero value works.
+type Options struct {
+	// Browser is the program's name or path. Empty means the best one installed.
+	Browser string
+	// Concurrency is the most visits at once. 0 means as many as the cores and memory bear.
+	Concurrency int
+	// Proxy is the URL of an HTTP or SOCKS5 proxy, which resolves the names.
+	Proxy string
+	// CACert holds PEM certificates to trust besides the usual ones.
+	CACert []byte
+	// AllowNets are the private address ranges that pages may reach.
+	AllowNets []netip.Prefix
+	// Sample marks the recordings as made on the sample web.
+	Sample bool
+}
+
+// OptionError is an error of New that lies in the options, not in the machine.
+type OptionError struct{ error }
+
+// Recording is one visit.
+type Recording struct {
+	// Visit holds no requests: they are in HAR, which har.Read turns into a whole visit.
+	Visit *pb.Visit
+	HAR   []byte
+}
+
+// Capturer makes visits, many at once. Its methods are safe for concurrent use.
+type Capturer struct {
+	program browser.Program
+	network *egress.Network
+	sample  bool
+	sites   chan struct{} // a token for each Site call at work
+	hosts   hostLimit
+	load    *load
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	browser *browser.Browser // nil once closed
+}
+
+// New starts a browser. ctx bounds only the start.
+func New(ctx context.Context, options Options) (*Capturer, error) {
+	if options.Concurrency < 0 || options.Concurrency > maxConcurrency {
+		return nil, OptionError{fmt.Errorf("--concurrency must be from 1 to %d, or 0 to follow the machine", maxConcurrency)}
+	}
+	network, err := egress.New(egress.Config{Proxy: options.Proxy, CACert: options.CACert, Guard: guard.Guard{Allow: options.AllowNets}})
+	if err != nil {
+		return nil, OptionError{err}
+	}
+	c := &Capturer{network: network, sample: options.Sample, hosts: hostLimit{queues: map[string]*hostQueue{}}, load: newLoad(options.Concurrency)}
+	c.sites = make(chan struct{}, c.Slots())
+	if c.program, err = browser.Find(ctx, options.Browser); err != nil {
+		return nil, err
+	}
+	if c.browser, err = browser.Launch(c.program, network.TrustedKey()); err != nil {
+		return nil, err
+	}
+	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	c.running.Go(func() { c.watch(ctx) })
+	return c, nil
+}
+
+// Slots is how many Site calls to keep in flight. Further ones wait. It is more than the visits at once, so that
+// dead sites, which need no browser, are found while it is busy.
+func (c *Capturer) Slots() int { return c.load.most + (c.load.most+1)/2 }
+
+// Close ends the browser and deletes its files.
+func (c *Capturer) Close() {
+	c.stop()
+	c.mu.Lock()
+	if c.browser != nil {
+		c.browser.Close()
+		c.browser = nil
+	}
+	c.mu.Unlock()
+	c.running.Wait()
+}
+
+var errClosed = fmt.Errorf("the capturer is closed: %w", context.Canceled)
+
+// liveBrowser returns the browser, having replaced it if it had died.
+func (c *Capturer) liveBrowser() (*browser.Browser, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.browser == nil {
+		return nil, errClosed
+	}
+	if c.browser.Gone() {
+		c.browser.Close()
+		next, err := browser.Launch(c.program, c.network.TrustedKey())
+		if err != nil {
+			return nil, err
+		}
+		c.browser = next
+	}
+	return c.browser, nil
+}
+
+// watch keeps an eye on memory and load while there are visits.
+func (c *Capturer) watch(ctx context.Context) {
+	for sleep(ctx, heartbeat) == nil {
+		if c.load.idle() {
+			continue
+		}
+		if b, err := c.liveBrowser(); err == nil {
+			c.load.observe(b.Police(maxPageMemory))
+		}
+	}
+}
+
+// Site visits a site under each of settings.ConditionsOf(site), in that order. A site's failure is a recording, and
+// so is one of ours that outlasts its retries. The errors are ctx's, ErrOffline, and that of invalid settings.
+func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSettings) ([]Recording, error) {
+	settings, err := settings.Resolved()
+	if err != nil {
+		return nil, err
+	}
+	release, err := c.hosts.acquire(ctx, site)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	select {
+	case c.sites <- struct{}{}:
+		defer func() { <-c.sites }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	var recordings []Recording
+	for _, condition := range settings.ConditionsOf(site) {
+		result, err := c.firstAnswer(ctx, addresses(site, condition.GetVariant()), settings)
+		if err != nil {
+			return nil, err
+		}
+		recording, err := c.recording(site, condition, settings, result)
+		if err != nil {
+			return nil, err
+		}
+		recordings = append(recordings, recording)
+	}
+	return recordings, nil
+}
+
+// firstAnswer visits addresses until one answers. If none does, the result is the first that says more than "no such name".
+func (c *Capturer) firstAnswer(ctx context.Context, urls []string, settings *pb.VisitSettings) (best *result, err error) {
+	for _, url := range urls {
+		r, err := c.visitWithRetries(ctx, url, settings)
+		if err != nil || r.isFinal() {
+			return r, err
+		}
+		if best == nil || best.outcome == pb.Outcome_OUTCOME_DNS && r.outcome != best.outcome {
+			best = r
+		}
+	}
+	return best, nil
+}
+
+// visitWithRetries tries again at once after a failure of ours, such as a browser that died.
+func (c *Capturer) visitWithRetries(ctx context.Context, url string, settings *pb.VisitSettings) (*result, error) {
+	const attempts = 3
+	started := time.Now()
+	for attempt := 1; ; attempt++ {
+		r, err := c.visit(ctx, url, settings)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil || errors.Is(err, ErrOffline) || errors.Is(err, errClosed):
+			return r, err
+		case attempt == attempts:
+			return unvisited(url, started, pb.Outcome_OUTCOME_INTERNAL, err.Error()), nil
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

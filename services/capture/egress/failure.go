@@ -1,0 +1,83 @@
+package egress
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/onlooker/onlooker/internal/guard"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Failure is why a connection was not made.
+type Failure struct {
+	// Outcome is that of a visit whose page needed the connection.
+	Outcome pb.Outcome
+	Cause   string
+
+	err   error
+	when  time.Time
+	vague bool // a proxy said no without a reason that concerns the site
+}
+
+// proxyError is a proxy's report that it did not reach a server.
+type proxyError struct {
+	status string
+	// reason is the error's name in RFC 9209 or in Squid, in lower case. It may be empty.
+	reason string
+}
+
+func (e *proxyError) Error() string {
+	if e.reason == "" {
+		return "the proxy answered " + e.status
+	}
+	return fmt.Sprintf("the proxy answered %s (%s)", e.status, e.reason)
+}
+
+var proxyStatusError = regexp.MustCompile(`;\s*error=([a-z_]+)`)
+
+// refusal returns the error in a proxy's response, taking it for one.
+func refusal(response *http.Response) *proxyError {
+	reason, _, _ := strings.Cut(response.Header.Get("X-Squid-Error"), " ")
+	if m := proxyStatusError.FindStringSubmatch(strings.Join(response.Header.Values("Proxy-Status"), ",")); m != nil {
+		reason = m[1]
+	}
+	return &proxyError{status: fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode)), reason: strings.ToLower(reason)}
+}
+
+// explain is the one place where the network's errors become outcomes.
+func explain(address string, err error) *Failure {
+	f := &Failure{Outcome: pb.Outcome_OUTCOME_UNREACHABLE, err: err, when: time.Now()}
+	text := err.Error()
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		text = op.Err.Error()
+	}
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	proxy, isProxy := errors.AsType[*proxyError](err)
+	network, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, ErrOffline):
+		f.Outcome = pb.Outcome_OUTCOME_INTERNAL
+	case errors.As(err, new(*guard.DeniedError)):
+		f.Outcome = pb.Outcome_OUTCOME_DENIED
+	case isDNS:
+		f.Outcome, text = pb.Outcome_OUTCOME_DNS, dns.Err
+	case isProxy && strings.Contains(proxy.reason, "dns"):
+		f.Outcome, text = pb.Outcome_OUTCOME_DNS, "no such host"
+	case isProxy && proxy.reason == "connection_refused":
+		f.err, text = syscall.ECONNREFUSED, "connection refused"
+	case isProxy && (strings.Contains(proxy.reason, "timeout") || strings.HasPrefix(proxy.status, "504")):
+		f.Outcome = pb.Outcome_OUTCOME_TIMEOUT
+	case isProxy:
+		f.vague = true
+	case isNetwork && network.Timeout():
+		f.Outcome, text = pb.Outcome_OUTCOME_TIMEOUT, "no answer"
+	}
+	f.Cause = address + ": " + text
+	return f
+}

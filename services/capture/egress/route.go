@@ -1,0 +1,154 @@
+package egress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// maxConnections is how many a visit may have open. It is above what a browser opens for any honest page.
+const maxConnections = 512
+
+// Route is one visit's way out.
+type Route struct {
+	network  *Network
+	listener net.Listener
+	plain    *http.Transport // for plain requests through an HTTP proxy
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+	budget   atomic.Int64 // bytes left
+	full     func()
+
+	mu      sync.Mutex
+	servers map[string]Server
+	latest  *Failure
+}
+
+// Server is what a route knows of one host and port.
+type Server struct {
+	// IP is empty behind a proxy.
+	IP string
+	// Reached says that some connection was made.
+	Reached bool
+	// Failure is that of the latest connection, if it failed.
+	Failure *Failure
+}
+
+// Open starts a route on loopback. Once maxBytes have passed, either way, it calls full and carries no more.
+func (n *Network) Open(ctx context.Context, maxBytes int64, full func()) (*Route, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("open a route: %w", err)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	r := &Route{network: n, listener: listener, stop: stop, full: sync.OnceFunc(full), servers: map[string]Server{}}
+	r.plain = &http.Transport{Proxy: http.ProxyURL(n.proxy), DialContext: n.dialProxy, DisableCompression: true}
+	r.budget.Store(maxBytes)
+	r.running.Go(func() { r.accept(ctx) })
+	return r, nil
+}
+
+// URL is the proxy setting for the browser.
+func (r *Route) URL() string { return "socks5://" + r.listener.Addr().String() }
+
+// Close cuts every connection. It may be called again.
+func (r *Route) Close() {
+	r.stop()
+	_ = r.listener.Close()
+	r.running.Wait()
+	r.plain.CloseIdleConnections()
+}
+
+// Server returns what is known of an Address.
+func (r *Route) Server(address string) Server {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.servers[address]
+}
+
+// Addresses lists those that the browser asked for, in order.
+func (r *Route) Addresses() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.servers))
+}
+
+// Suspect returns the failure, if any, that best shows whether our own network broke during the visit.
+func (r *Route) Suspect() *Failure {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.latest
+}
+
+func (r *Route) accept(ctx context.Context) {
+	open := make(chan struct{}, maxConnections)
+	for {
+		open <- struct{}{}
+		conn, err := r.listener.Accept()
+		if err != nil {
+			if ctx.Err() == nil {
+				r.note(ctx, r.listener.Addr().String(), nil, explain("", fmt.Errorf("%w: %w", ErrOffline, err)))
+			}
+			return
+		}
+		r.running.Go(func() {
+			ctx, done := context.WithCancel(ctx)
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+			r.serve(ctx, &metered{conn, r})
+			done()
+			<-open
+		})
+	}
+}
+
+// dial connects for the browser, until ctx ends. It returns nil if that fails.
+func (r *Route) dial(ctx context.Context, address string) net.Conn {
+	conn, failure := r.network.dial(ctx, address)
+	r.note(ctx, address, conn, failure)
+	if conn != nil {
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+	}
+	return conn
+}
+
+func (r *Route) note(ctx context.Context, address string, conn net.Conn, failure *Failure) {
+	if failure != nil && ctx.Err() != nil {
+		return // we hung up ourselves
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	server := r.servers[address]
+	server.Failure, server.Reached = failure, server.Reached || failure == nil
+	if conn != nil && r.network.proxy == nil {
+		server.IP, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
+	}
+	r.servers[address] = server
+	if failure != nil && (r.latest == nil || !errors.Is(r.latest.err, ErrOffline)) {
+		r.latest = failure
+	}
+}
+
+var errFull = errors.New("the visit has used all its bytes")
+
+// metered is the browser's end of a connection. It charges the route for what passes.
+type metered struct {
+	net.Conn
+	route *Route
+}
+
+func (m *metered) Read(p []byte) (int, error)  { return m.charge(m.Conn.Read(p)) }
+func (m *metered) Write(p []byte) (int, error) { return m.charge(m.Conn.Write(p)) }
+
+func (m *metered) charge(n int, err error) (int, error) {
+	if m.route.budget.Add(-int64(n)) < 0 {
+		m.route.full()
+		return 0, errFull
+	}
+	return n, err
+}

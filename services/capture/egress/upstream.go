@@ -1,0 +1,111 @@
+package egress
+
+import (
+	"bufio"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+
+	"golang.org/x/net/proxy"
+)
+
+var errCredentials = fmt.Errorf("%w: the proxy wants other credentials; give them as --proxy SCHEME://USER:PASSWORD@HOST:PORT", ErrOffline)
+
+// dialConnect opens a tunnel through the user's HTTP proxy.
+func (n *Network) dialConnect(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := n.dialProxy(ctx, "", "")
+	if err != nil {
+		return nil, err
+	}
+	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	err = n.connect(conn, address)
+	if !keep() {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (n *Network) connect(conn net.Conn, address string) error {
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+	if user := n.proxy.User; user != nil {
+		password, _ := user.Password()
+		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	if err := request.Write(conn); err != nil {
+		return err
+	}
+	// The server is silent until the browser speaks, so the buffer takes nothing of the tunnel's.
+	response, err := http.ReadResponse(bufio.NewReaderSize(conn, 512), request)
+	switch {
+	case err != nil:
+		return &proxyError{status: "nothing that is HTTP"}
+	case response.StatusCode == http.StatusProxyAuthRequired:
+		return errCredentials
+	case response.StatusCode/100 != 2:
+		return refusal(response)
+	}
+	return nil
+}
+
+// forwardPlain sends a plain request to the user's HTTP proxy. It returns the server's response, never the proxy's.
+func forwardPlain(transport *http.Transport, request *http.Request) (*http.Response, error) {
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	status := response.StatusCode
+	// Without a Proxy-Status header there is no telling whose gateway error this is.
+	doubtful := status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout && response.Header.Get("Proxy-Status") == ""
+	// A site can send 407 too, and must not stop a scan with it: Reach is what tries the credentials.
+	if refused := refusal(response); refused.reason != "" || doubtful || status == http.StatusProxyAuthRequired {
+		_ = response.Body.Close()
+		return nil, refused
+	}
+	return response, nil
+}
+
+// dialSOCKS opens a tunnel through the user's SOCKS5 proxy.
+func (n *Network) dialSOCKS(ctx context.Context, address string) (net.Conn, error) {
+	dialer, err := proxy.FromURL(n.proxy, proxyDialer{n})
+	if err != nil {
+		return nil, err
+	}
+	conn, err := dialer.(proxy.ContextDialer).DialContext(ctx, "tcp", address)
+	// The library's errors differ only in their text.
+	switch text := fmt.Sprint(errors.Unwrap(err)); {
+	case err == nil || errors.Is(err, ErrOffline):
+		return conn, err
+	case strings.Contains(text, "authentication"):
+		return nil, errCredentials
+	case strings.Contains(text, "protocol version"):
+		return nil, fmt.Errorf("%w: the proxy does not speak SOCKS5", ErrOffline)
+	case strings.Contains(text, "connection refused"):
+		return nil, syscall.ECONNREFUSED
+	case strings.Contains(text, "TTL expired"):
+		return nil, context.DeadlineExceeded
+	case strings.HasPrefix(text, "unknown error "):
+		return nil, errors.New("the proxy answered " + strings.TrimPrefix(text, "unknown error "))
+	default:
+		return nil, err
+	}
+}
+
+type proxyDialer struct{ *Network }
+
+func (d proxyDialer) Dial(network, address string) (net.Conn, error) {
+	return d.dialProxy(context.Background(), network, address)
+}
+
+func (d proxyDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	return d.dialProxy(ctx, network, address)
+}

@@ -1,0 +1,158 @@
+package capture
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/internal/sampleweb"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/capture/browser"
+)
+
+// rig is a capturer on a sample web of its own.
+type rig struct {
+	*Capturer
+	web *sampleweb.Web
+}
+
+func newRig(tb testing.TB, options Options) rig {
+	tb.Helper()
+	web, err := sampleweb.Start()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = web.Close() })
+	options.Proxy, options.CACert = cmp.Or(options.Proxy, web.ProxyURL()), web.CACert()
+	return rig{newCapturer(tb, options), web}
+}
+
+func newCapturer(tb testing.TB, options Options) *Capturer {
+	tb.Helper()
+	c, err := New(tb.Context(), options)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(c.Close)
+	return c
+}
+
+// onBothBrowsers runs a test on the headless shell and on a full browser, as far as they are installed.
+func onBothBrowsers(t *testing.T, test func(*testing.T, rig)) {
+	for kind, names := range map[string][]string{
+		"shell": {"chromium-headless-shell", "chrome-headless-shell"},
+		"full":  {"chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			for _, name := range names {
+				if _, err := browser.Find(t.Context(), name); err == nil {
+					test(t, newRig(t, Options{Browser: name}))
+					return
+				}
+			}
+			t.Skipf("none of %q is installed", names)
+		})
+	}
+}
+
+// together runs named subtests all at once, whatever -parallel says, and waits for them.
+func together[T any](t *testing.T, cases map[string]T, test func(t *testing.T, name string, c T)) {
+	var running sync.WaitGroup
+	for name, c := range cases {
+		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, name, c) }) })
+	}
+	running.Wait()
+}
+
+func waiting(wait time.Duration) *pb.VisitSettings {
+	return &pb.VisitSettings{Wait: durationpb.New(wait)}
+}
+
+func (r rig) handle(host string, handler http.HandlerFunc) {
+	r.web.Add(host, sampleweb.Host{Handler: handler})
+}
+
+func (r rig) html(host, document string) {
+	r.web.Add(host, sampleweb.Host{Handler: sampleweb.HTML(http.StatusOK, document)})
+}
+
+// seen is a recording with its log decoded.
+type seen struct {
+	*pb.Visit
+	har.Log
+}
+
+func see(tb testing.TB, c *Capturer, site string, settings *pb.VisitSettings) seen {
+	tb.Helper()
+	recordings, err := c.Site(tb.Context(), &pb.Site{Name: site}, settings)
+	if err != nil || len(recordings) != 1 {
+		tb.Fatalf("%s: %d recordings, error %v", site, len(recordings), err)
+	}
+	return decode(tb, recordings[0])
+}
+
+func decode(tb testing.TB, r Recording) seen {
+	tb.Helper()
+	var file struct{ Log har.Log }
+	if err := json.Unmarshal(r.HAR, &file); err != nil {
+		tb.Fatal(err)
+	}
+	checkValid(tb, r.HAR, file.Log)
+	return seen{r.Visit, file.Log}
+}
+
+// checkValid holds every log of every test to HAR 1.2 and to our promise about the first entry.
+func checkValid(tb testing.TB, data []byte, log har.Log) {
+	tb.Helper()
+	if visit, err := har.Read(data); err != nil || len(visit.GetRequests()) != len(log.Entries) {
+		tb.Errorf("har.Read gives %d of %d requests, error %v", len(visit.GetRequests()), len(log.Entries), err)
+	}
+	if log.Version != "1.2" || log.Creator.Name == "" || len(log.Entries) == 0 || !log.Entries[0].Navigation {
+		tb.Fatalf("bad log: %s", data)
+	}
+	pages := map[string]bool{}
+	for _, page := range log.Pages {
+		pages[page.ID] = true
+	}
+	for _, e := range log.Entries {
+		t := e.Timings
+		sum := max(0, t.Blocked) + max(0, t.DNS) + max(0, t.Connect) + t.Send + t.Wait + t.Receive
+		if e.Request.Cookies == nil || e.Request.Headers == nil || e.Request.QueryString == nil || e.Response.Cookies == nil || e.Response.Headers == nil ||
+			!pages[e.Pageref] || min(t.Send, t.Wait, t.Receive) < 0 || fmt.Sprintf("%.1f", sum-e.Time+1) != "1.0" {
+			tb.Errorf("invalid entry: %+v", e)
+		}
+	}
+}
+
+func (s seen) require(tb testing.TB, want pb.Outcome) seen {
+	tb.Helper()
+	if s.Outcome != want {
+		tb.Fatalf("%s: outcome %v (%s), want %v", s.Site.GetName(), s.Outcome, s.Cause, want)
+	}
+	return s
+}
+
+func (s seen) entry(tb testing.TB, url string) har.Entry {
+	tb.Helper()
+	for _, e := range s.Entries {
+		if e.Request.URL == url {
+			return e
+		}
+	}
+	tb.Fatalf("no request for %s among %q", url, s.requests())
+	return har.Entry{}
+}
+
+func (s seen) requests() (requests []string) {
+	for _, e := range s.Entries {
+		requests = append(requests, e.Request.Method+" "+e.Request.URL)
+	}
+	return requests
+}

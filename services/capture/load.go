@@ -1,0 +1,127 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+const (
+	maxConcurrency = 256
+	// A visit spends most of its time waiting, so a core carries several.
+	visitsPerCore  = 4
+	memoryPerVisit = 400 << 20
+
+	// heartbeat is how often the browser is asked for a sign of life, and maxLag how long it takes on a machine that copes.
+	heartbeat = 500 * time.Millisecond
+	maxLag    = 250 * time.Millisecond
+	// maxStretch is how many times its length a wait or a timeout may last on an overloaded machine.
+	maxStretch = 3
+)
+
+// load admits visits to the browser, fewer when the machine is overloaded, and counts the time lost to overload.
+type load struct {
+	most int
+
+	mu      sync.Mutex
+	limit   int
+	active  int
+	lost    time.Duration
+	vacancy chan struct{} // closed and replaced when there may be room
+}
+
+func newLoad(concurrency int) *load {
+	memory, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	most := cmp.Or(concurrency, defaultConcurrency(runtime.GOMAXPROCS(0), memory)) // GOMAXPROCS follows a container's quota
+	return &load{most: most, limit: most, vacancy: make(chan struct{})}
+}
+
+// defaultConcurrency takes a memory of 0 as unknown.
+func defaultConcurrency(cores int, memory uint64) int {
+	const mostForOneBrowser = 64 // its main thread serves every page
+	n := min(cores*visitsPerCore, mostForOneBrowser)
+	if memory > 0 {
+		n = min(n, int(memory/memoryPerVisit)-1) // the browser itself needs a share
+	}
+	return max(n, 1)
+}
+
+func (l *load) acquire(ctx context.Context) error {
+	for {
+		l.mu.Lock()
+		admitted, vacancy := l.active < l.limit, l.vacancy
+		if admitted {
+			l.active++
+		}
+		l.mu.Unlock()
+		if admitted {
+			return nil
+		}
+		select {
+		case <-vacancy:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (l *load) release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.active--
+	l.wake()
+}
+
+func (l *load) wake() {
+	close(l.vacancy)
+	l.vacancy = make(chan struct{})
+}
+
+func (l *load) idle() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.active == 0
+}
+
+// observe takes the browser's latest lag. The limit falls fast and rises slowly.
+func (l *load) observe(lag time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if lag > maxLag {
+		l.limit = max(1, l.limit*3/4)
+		l.lost += lag + heartbeat/2
+	} else if l.limit < l.most {
+		l.limit++
+		l.wake()
+	}
+}
+
+func (l *load) timeLost() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lost
+}
+
+// withTimeout is context.WithTimeoutCause on a clock that stops while the machine is overloaded.
+// If even the longest stretch did not make up for the overload, the cause is errOverloaded.
+func (l *load) withTimeout(ctx context.Context, d time.Duration, cause error) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	started, lostBefore := time.Now(), l.timeLost()
+	go func() {
+		for left := d; sleep(ctx, left) == nil; {
+			owed := d + l.timeLost() - lostBefore
+			if left = min(owed, d*maxStretch) - time.Since(started); left > 0 {
+				continue
+			}
+			if owed > d*maxStretch+heartbeat {
+				cause = errOverloaded
+			}
+			cancel(cause)
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

@@ -1,0 +1,93 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/onlooker/onlooker/internal/har"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/capture/browser"
+	"github.com/onlooker/onlooker/services/capture/egress"
+	"github.com/onlooker/onlooker/services/capture/recorder"
+)
+
+// judge names the outcome and its cause. failure is the route's, if it could not reach the landing page's server.
+func judge(record recorder.Record, failure *egress.Failure, title string, cut error) (pb.Outcome, string) {
+	response := record.Landing.Response
+	switch {
+	case errors.Is(cut, errLoop):
+		return pb.Outcome_OUTCOME_REDIRECT_LOOP, errLoop.Error()
+	case isChallenge(response, title):
+		return pb.Outcome_OUTCOME_BLOCKED, "a bot challenge stood in for the site"
+	case response.Status >= http.StatusBadRequest:
+		return pb.Outcome_OUTCOME_HTTP_ERROR, strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.Status, http.StatusText(response.Status)))
+	case notAPage.MatchString(response.Content.MimeType) && record.Shown, response.Status != 0 && !record.Shown && response.Error == "net::ERR_ABORTED":
+		return pb.Outcome_OUTCOME_NOT_A_PAGE, strings.TrimSpace(fmt.Sprintf("a download or no content: HTTP %d %s", response.Status, response.Content.MimeType))
+	case record.Shown && cut != nil:
+		return pb.Outcome_OUTCOME_PARTIAL, reason(cut)
+	case record.Shown:
+		return pb.Outcome_OUTCOME_OK, ""
+	case failure != nil:
+		return failure.Outcome, failure.Cause
+	case response.Error != "" && (cut == nil || errors.Is(cut, errDeadline)):
+		return browserOutcome(response.Error), serverOf(record.Landing) + ": " + response.Error
+	case errors.Is(cut, errDeadline):
+		return pb.Outcome_OUTCOME_TIMEOUT, serverOf(record.Landing) + ": no page came in time"
+	default:
+		return pb.Outcome_OUTCOME_UNREACHABLE, serverOf(record.Landing) + ": " + reason(cut)
+	}
+}
+
+// reason words why a visit was cut short, without the DevTools command that happened to notice.
+func reason(cut error) string {
+	for _, known := range []error{browser.ErrCrashed, errDeadline, errHung} {
+		if errors.Is(cut, known) {
+			return known.Error()
+		}
+	}
+	return fmt.Sprint(cut)
+}
+
+// browserOutcome maps the names in Chromium's net/base/net_error_list.h.
+func browserOutcome(name string) pb.Outcome {
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+	}
+	switch {
+	case has("TOO_MANY_REDIRECTS"):
+		return pb.Outcome_OUTCOME_REDIRECT_LOOP
+	case has("CERT", "SSL", "TLS"):
+		return pb.Outcome_OUTCOME_TLS
+	case has("TIMED_OUT"):
+		return pb.Outcome_OUTCOME_TIMEOUT
+	case has("UNSAFE_PORT", "UNSAFE_REDIRECT", "UNKNOWN_URL_SCHEME"):
+		return pb.Outcome_OUTCOME_DENIED
+	case has("SOCKS", "PROXY", "INSUFFICIENT_RESOURCES", "OUT_OF_MEMORY", "NETWORK_CHANGED"):
+		return pb.Outcome_OUTCOME_INTERNAL // the only proxy that the browser knows is ours
+	default:
+		return pb.Outcome_OUTCOME_UNREACHABLE
+	}
+}
+
+var (
+	// notAPage matches what a full browser shows in a viewer of its own.
+	notAPage = regexp.MustCompile(`(?i)^(application/pdf|image/|audio/|video/)`)
+	// challengeHeader matches the headers by which bot defences mark their own pages.
+	challengeHeader = regexp.MustCompile(`(?i)^((cf-mitigated|x-vercel-mitigated|sg-captcha): challenge|x-amzn-waf-action: (challenge|captcha))`)
+	// These count only on a refusal: an article may have such a title, and a protected site such a header.
+	refusalHeader = regexp.MustCompile(`(?i)^(x-datadome|x-dd-b|x-iinfo|x-kpsdk-ct): |^server: (akamaighost|ddos-guard)`)
+	refusalTitle  = regexp.MustCompile(`(?i)^(just a moment|attention required! \| cloudflare|access to this page has been denied|checking your browser|are you a (robot|human))`)
+)
+
+func isChallenge(response har.Response, title string) bool {
+	marked := func(pattern *regexp.Regexp) bool {
+		return slices.ContainsFunc(response.Headers, func(h har.Pair) bool { return pattern.MatchString(h.Name + ": " + h.Value) })
+	}
+	refused := response.Status == http.StatusForbidden || response.Status == http.StatusTooManyRequests
+	return marked(challengeHeader) || refused && marked(refusalHeader) ||
+		(refused || response.Status == http.StatusServiceUnavailable) && refusalTitle.MatchString(title)
+}

@@ -1,0 +1,172 @@
+package recorder
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/onlooker/onlooker/services/capture/browser"
+)
+
+// chain is a request with its redirects. DevTools gives them one ID.
+type chain struct {
+	hops []*hop
+	// The headers as they were on the wire come in events of their own, in order but at any time.
+	sent, received []wire
+	committed      bool // it became the top frame's document
+}
+
+type wire struct {
+	status  int
+	headers headers
+}
+
+// hop is one request and its response.
+type hop struct {
+	request
+	chain        *chain
+	response     *response
+	kind         string // DevTools' resource type
+	frame        string
+	worker       string // the kind of target that made it, if not a document
+	initiator    []byte
+	document     int // how many the top frame had shown
+	started      time.Time
+	begin, end   float64 // on the browser's clock, in seconds
+	size, onWire int64
+	failure      string
+	cached       bool
+	noWire       bool // no events with wire headers belong to it
+	inferred     bool
+}
+
+func (c *chain) last() *hop { return c.hops[len(c.hops)-1] }
+
+func (r *Recorder) chain(id string) *chain {
+	if r.chains[id] == nil {
+		r.chains[id] = &chain{}
+	}
+	return r.chains[id]
+}
+
+// current returns the hop that an event is about. For a request that is not recorded it returns a spare one.
+func (r *Recorder) current(e *event) *hop {
+	if c := r.chains[e.RequestID]; c != nil && len(c.hops) > 0 {
+		return c.last()
+	}
+	return &hop{}
+}
+
+func (r *Recorder) newHop(s *browser.Session, e *event) *hop {
+	h := &hop{
+		request: e.Request, kind: e.Type, frame: e.FrameID, initiator: e.Initiator,
+		document: len(r.top.documents), started: wallTime(e.WallTime), begin: e.Timestamp,
+	}
+	if strings.Contains(s.Kind, "work") {
+		h.worker = s.Kind
+	}
+	return h
+}
+
+func (r *Recorder) add(s *browser.Session, e *event) *hop {
+	h := r.newHop(s, e)
+	h.chain = r.chain(e.RequestID)
+	h.chain.hops, r.hops = append(h.chain.hops, h), append(r.hops, h)
+	return h
+}
+
+func isNetworkURL(url string) bool {
+	return strings.HasPrefix(url, "http:") || strings.HasPrefix(url, "https:")
+}
+
+func (r *Recorder) requested(s *browser.Session, e *event) {
+	previous := r.current(e)
+	if e.RedirectResponse != nil {
+		previous.response, previous.noWire = e.RedirectResponse, !e.RedirectHasExtraInfo
+		previous.onWire = int64(e.RedirectResponse.EncodedDataLength)
+		r.done(previous, e)
+	} else if previous.URL == e.Request.URL {
+		return // a worker's script is announced by both its parent and itself
+	}
+	if !isNetworkURL(e.Request.URL) {
+		return
+	}
+	h := r.add(s, e)
+	if !r.leaving && h.kind != "Prefetch" {
+		r.busy[h] = true
+	}
+	if h.kind == "Document" && h.frame == r.top.frame && !r.leaving {
+		r.top.begin(h.chain)
+		r.notify()
+	}
+}
+
+func (r *Recorder) sent(_ *browser.Session, e *event) {
+	c := r.chain(e.RequestID)
+	c.sent = append(c.sent, wire{headers: e.Headers})
+}
+
+func (r *Recorder) received(_ *browser.Session, e *event) {
+	c := r.chain(e.RequestID)
+	c.received = append(c.received, wire{e.StatusCode, e.Headers})
+}
+
+func (r *Recorder) cached(_ *browser.Session, e *event) { r.current(e).cached = true }
+
+func (r *Recorder) responded(_ *browser.Session, e *event) {
+	h := r.current(e)
+	h.response, h.noWire, h.kind = e.Response, !e.HasExtraInfo, cmp.Or(h.kind, e.Type)
+	// A script's arrival is worth waiting for, since it may load more. Other bodies may never end.
+	if h.kind != "Script" {
+		r.done(h, e)
+	}
+}
+
+func (r *Recorder) streamed(_ *browser.Session, e *event) { r.current(e).size += e.DataLength }
+
+func (r *Recorder) finished(_ *browser.Session, e *event) {
+	h := r.current(e)
+	h.onWire = int64(e.EncodedDataLength)
+	r.done(h, e)
+}
+
+func (r *Recorder) failed(_ *browser.Session, e *event) {
+	h := r.current(e)
+	if r.leaving {
+		return // our doing
+	}
+	if h.failure = e.ErrorText; e.BlockedReason != "" {
+		h.failure = "blocked by the browser: " + e.BlockedReason
+	}
+	r.done(h, e)
+	r.notify()
+}
+
+func (r *Recorder) done(h *hop, e *event) {
+	h.end = e.Timestamp
+	delete(r.busy, h)
+	if len(r.busy) == 0 {
+		r.notify()
+	}
+}
+
+func (r *Recorder) socketCreated(s *browser.Session, e *event) {
+	e.Request, e.Type = request{URL: e.URL, Method: "GET"}, "WebSocket"
+	r.add(s, e)
+}
+
+func (r *Recorder) socketRequested(_ *browser.Session, e *event) {
+	h := r.current(e)
+	h.Headers, h.begin = e.Request.Headers, e.Timestamp
+}
+
+func (r *Recorder) socketFailed(_ *browser.Session, e *event) {
+	if h := r.current(e); h.response == nil {
+		h.failure = e.ErrorMessage
+	}
+}
+
+func (r *Recorder) transportCreated(s *browser.Session, e *event) {
+	e.Request, e.Type, e.RequestID = request{URL: e.URL, Method: "CONNECT"}, "WebTransport", ""
+	r.add(s, e).failure = "WebTransport cannot pass a proxy"
+}

@@ -1,0 +1,106 @@
+package recorder
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/services/capture/browser"
+)
+
+// top follows the top frame from document to document.
+type top struct {
+	frame         string
+	first, latest *chain // navigations
+	documents     []*document
+	loaded        bool // of the latest document
+	errorPage     bool // the latest document is the browser's own
+}
+
+// document is a navigation that the top frame showed. Its times are on the browser's clock, or 0.
+type document struct {
+	*chain
+	parsed, loaded float64
+}
+
+func (t *top) begin(c *chain) {
+	if t.latest = c; t.first == nil {
+		t.first = c
+	}
+}
+
+func (t *top) navigating() bool {
+	return t.latest != nil && !t.latest.committed && t.latest.last().failure == ""
+}
+
+// landing is the navigation that the visit is judged by: the last one shown, else the first one tried.
+func (t *top) landing() *chain {
+	if len(t.documents) == 0 {
+		return t.first
+	}
+	return t.documents[len(t.documents)-1].chain
+}
+
+// leadsTo reports whether c is on the way to the landing page. A download that a page starts is not.
+func (t *top) leadsTo(c *chain) bool { return c == t.first || c.committed }
+
+func (r *Recorder) frameAttached(_ *browser.Session, e *event) {
+	r.frame(e.FrameID).Parent = e.ParentFrameID
+}
+
+func (r *Recorder) frame(id string) *har.Frame {
+	i := slices.IndexFunc(r.frames, func(f har.Frame) bool { return f.ID == id })
+	if i < 0 {
+		if len(r.frames) == MaxRequests {
+			return &har.Frame{}
+		}
+		i, r.frames = len(r.frames), append(r.frames, har.Frame{ID: id})
+	}
+	return &r.frames[i]
+}
+
+func (r *Recorder) frameNavigated(_ *browser.Session, e *event) {
+	if r.leaving {
+		return
+	}
+	frame := r.frame(e.Frame.ID)
+	frame.Parent, frame.URL = e.Frame.ParentID, e.Frame.URL
+	// A navigation's request ID is its loader's.
+	if c := r.chains[e.Frame.LoaderID]; e.Frame.ID == r.top.frame && c != nil && len(c.hops) > 0 && !c.committed {
+		c.committed = true
+		r.top.documents = append(r.top.documents, &document{chain: c})
+		r.top.loaded, r.top.errorPage = false, strings.HasPrefix(e.Frame.URL, "chrome-error:")
+		// The old document's requests may never be heard of again.
+		clear(r.busy)
+		r.notify()
+	}
+}
+
+// shown returns the top frame's document if an event of s is about it.
+func (r *Recorder) shown(s *browser.Session) *document {
+	if s.TargetID != r.top.frame || len(r.top.documents) == 0 || r.leaving {
+		return nil
+	}
+	return r.top.documents[len(r.top.documents)-1]
+}
+
+func (r *Recorder) parsed(s *browser.Session, e *event) {
+	if d := r.shown(s); d != nil {
+		d.parsed = e.Timestamp
+	}
+}
+
+func (r *Recorder) loaded(s *browser.Session, e *event) {
+	if d := r.shown(s); d != nil {
+		d.loaded, r.top.loaded = e.Timestamp, true
+		r.notify()
+	}
+}
+
+// frameStopped covers a page that ends its own loading, and so has no load event.
+func (r *Recorder) frameStopped(s *browser.Session, e *event) {
+	if r.shown(s) != nil && e.FrameID == r.top.frame {
+		r.top.loaded = true
+		r.notify()
+	}
+}

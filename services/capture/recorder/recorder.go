@@ -1,0 +1,200 @@
+// Package recorder turns the DevTools events of one browser context into a HAR log. It judges nothing.
+package recorder
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/services/capture/browser"
+)
+
+// The caps of one visit. Reaching one ends it.
+const (
+	MaxRequests    = 5000
+	maxRecordBytes = 64 << 20
+	maxDialogs     = 50
+)
+
+// The caps on what is kept of one thing.
+const (
+	maxPostData = 64 << 10
+	maxPopups   = 100
+	stackDepth  = 16
+)
+
+// Recorder is the browser.Handler of one visit.
+type Recorder struct {
+	stop    func(error)
+	changed chan struct{}
+
+	mu       sync.Mutex
+	chains   map[string]*chain // by request ID
+	hops     []*hop            // in the order reported
+	held     map[string]*hop   // the Fetch domain's view, by its own request ID
+	heldHops []*hop
+	hints    []*hop // preloads that early hints asked for
+	busy     map[*hop]bool
+	top      top
+	frames   []har.Frame
+	popups   []string
+	dialogs  int
+	bytes    int
+	unread   int // events that could not be decoded
+	capped   bool
+	leaving  bool
+}
+
+// New returns a recorder that calls stop, with the reason, if the page reaches a cap.
+func New(stop func(error)) *Recorder {
+	return &Recorder{stop: stop, changed: make(chan struct{}, 1), chains: map[string]*chain{}, held: map[string]*hop{}, busy: map[*hop]bool{}}
+}
+
+// Attached subscribes to a target's events.
+func (r *Recorder) Attached(s *browser.Session) {
+	// No bodies are kept, so the buffers are as small as can be.
+	s.Send("Network.enable", browser.Params{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": maxPostData})
+	if s.HasDocument() {
+		s.Send("Page.enable", nil)
+	}
+	// Without asynchronous stacks, the parser is named as the initiator of images that scripts add.
+	s.Send("Debugger.enable", browser.Params{"maxScriptsCacheSize": 1})
+	s.Send("Debugger.setSkipAllPauses", browser.Params{"skip": true})
+	s.Send("Debugger.setAsyncCallStackDepth", browser.Params{"maxDepth": stackDepth})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s.Kind == "page" && r.top.frame == "" {
+		r.top.frame = s.TargetID
+	}
+}
+
+var handlers = map[string]func(*Recorder, *browser.Session, *event){
+	"Network.requestWillBeSent":                  (*Recorder).requested,
+	"Network.requestWillBeSentExtraInfo":         (*Recorder).sent,
+	"Network.requestServedFromCache":             (*Recorder).cached,
+	"Network.responseReceived":                   (*Recorder).responded,
+	"Network.responseReceivedExtraInfo":          (*Recorder).received,
+	"Network.responseReceivedEarlyHints":         (*Recorder).hinted,
+	"Network.dataReceived":                       (*Recorder).streamed,
+	"Network.loadingFinished":                    (*Recorder).finished,
+	"Network.loadingFailed":                      (*Recorder).failed,
+	"Network.webSocketCreated":                   (*Recorder).socketCreated,
+	"Network.webSocketWillSendHandshakeRequest":  (*Recorder).socketRequested,
+	"Network.webSocketHandshakeResponseReceived": (*Recorder).responded,
+	"Network.webSocketFrameError":                (*Recorder).socketFailed,
+	"Network.webTransportCreated":                (*Recorder).transportCreated,
+	"Fetch.requestPaused":                        (*Recorder).paused,
+	"Page.frameAttached":                         (*Recorder).frameAttached,
+	"Page.frameNavigated":                        (*Recorder).frameNavigated,
+	"Page.frameStoppedLoading":                   (*Recorder).frameStopped,
+	"Page.domContentEventFired":                  (*Recorder).parsed,
+	"Page.loadEventFired":                        (*Recorder).loaded,
+	"Page.windowOpen":                            (*Recorder).popup,
+	"Page.javascriptDialogOpening":               (*Recorder).dialog,
+	"Debugger.paused":                            (*Recorder).debuggerPaused,
+}
+
+// Event records one event.
+func (r *Recorder) Event(raw browser.Event) {
+	handle := handlers[raw.Method]
+	if handle == nil {
+		return
+	}
+	var e event
+	err := raw.Decode(&e)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.unread++ // the fields before the fault are still of use
+	}
+	if r.capped {
+		return
+	}
+	if raw.Method != "Network.dataReceived" {
+		r.bytes += len(raw.Params)
+	}
+	handle(r, raw.Session, &e)
+	switch {
+	case len(r.hops) >= MaxRequests:
+		r.cap(fmt.Errorf("the page reached the cap of %d requests", MaxRequests))
+	case r.bytes > maxRecordBytes:
+		r.cap(fmt.Errorf("the page reached the cap of %d MiB of addresses, headers and stacks", maxRecordBytes>>20))
+	}
+}
+
+func (r *Recorder) cap(reason error) {
+	r.capped = true
+	r.stop(reason)
+}
+
+// Changed gives a value when State may have changed. It is for one reader.
+func (r *Recorder) Changed() <-chan struct{} { return r.changed }
+
+func (r *Recorder) notify() {
+	select {
+	case r.changed <- struct{}{}:
+	default:
+	}
+}
+
+// State is how far a visit has come.
+type State struct {
+	// Documents counts those that the top frame has shown.
+	Documents int
+	// Loaded says that the latest has loaded, and that no other is on its way.
+	Loaded bool
+	// Failed says that there is nothing to wait for: the navigation ended with no page of the site's.
+	Failed bool
+	// Busy says that requests await their responses.
+	Busy bool
+}
+
+// State returns the present state.
+func (r *Recorder) State() State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state := State{Documents: len(r.top.documents), Busy: len(r.busy) > 0}
+	if landing := r.top.landing(); landing != nil && !r.top.navigating() {
+		state.Failed = landing.last().failure != "" && (!landing.committed || r.top.errorPage)
+		state.Loaded = r.top.loaded
+	}
+	return state
+}
+
+// Leave says that the page is being left. Requests are still recorded, but the landing page is settled.
+func (r *Recorder) Leave() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.leaving = true
+	clear(r.busy)
+}
+
+func (r *Recorder) popup(_ *browser.Session, e *event) {
+	if len(r.popups) < maxPopups && !slices.Contains(r.popups, e.URL) {
+		r.popups = append(r.popups, e.URL)
+	}
+}
+
+// dialog declines what a page asks, except the question whether to leave it.
+func (r *Recorder) dialog(s *browser.Session, e *event) {
+	if r.dialogs++; r.dialogs > maxDialogs {
+		r.cap(fmt.Errorf("the page reached the cap of %d dialogs", maxDialogs))
+		return
+	}
+	s.Send("Page.handleJavaScriptDialog", browser.Params{"accept": e.Type == "beforeunload"})
+}
+
+// debuggerPaused undoes a pause that slipped through, as one can just after a navigation.
+func (r *Recorder) debuggerPaused(s *browser.Session, _ *event) {
+	s.Send("Debugger.setSkipAllPauses", browser.Params{"skip": true})
+	s.Send("Debugger.resume", nil)
+}
+
+func wallTime(seconds float64) time.Time {
+	if seconds <= 0 {
+		return time.Now().UTC()
+	}
+	return time.UnixMicro(int64(seconds * 1e6)).UTC()
+}
