@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,12 +15,14 @@ import (
 	"github.com/onlooker/onlooker/internal/plain"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify"
+	"github.com/onlooker/onlooker/services/classify/published"
 )
 
 // ruleFlags choose what classification depends on.
 type ruleFlags struct {
 	firstParty, suffixes         string
 	trackers, additions, filters []string
+	folder                       rulesFolder
 }
 
 func (f *ruleFlags) add(flags *pflag.FlagSet) {
@@ -27,26 +31,30 @@ func (f *ruleFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.filters, "filters", nil, "label the requests that this Adblock `FILE`, or downloaded list, would block (repeatable)")
 	flags.StringVar(&f.firstParty, "first-party", "landing", "whose site it is after a redirect: landing or origin")
 	flags.StringVar(&f.suffixes, "suffixes", "all", "the public suffixes that count: all, or icann to leave out private ones such as github.io")
+	f.folder.add(flags)
 }
 
 // rules reads the files that the flags name. classify.New checks what is in them.
 func (f *ruleFlags) rules() (rules *pb.Rules, err error) {
 	rules = &pb.Rules{FirstParty: f.firstParty, Suffixes: f.suffixes}
-	if rules.Trackers, err = readRuleFiles("--trackers", f.trackers); err != nil {
+	if rules.Trackers, err = f.readFiles("--trackers", f.trackers); err != nil {
 		return nil, err
 	}
-	if rules.Additions, err = readRuleFiles("--additions", f.additions); err != nil {
+	if rules.Additions, err = f.readFiles("--additions", f.additions); err != nil {
 		return nil, err
 	}
-	if rules.Filters, err = readRuleFiles("--filters", f.filters); err != nil {
+	if rules.Filters, err = f.readFiles("--filters", f.filters); err != nil {
 		return nil, err
 	}
 	return rules, nil
 }
 
-func readRuleFiles(flag string, paths []string) (files []*pb.RuleFile, err error) {
+func (f *ruleFlags) readFiles(flag string, paths []string) (files []*pb.RuleFile, err error) {
 	for _, path := range paths {
-		content, err := readRuleFile(path)
+		var content []byte
+		if path, err = f.folder.locate(path); err == nil {
+			content, err = readRuleFile(path)
+		}
 		if err != nil {
 			return nil, badInput(fmt.Errorf("%s: %w", flag, err))
 		}
@@ -66,6 +74,40 @@ func readRuleFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, classify.ErrTooLarge)
 	}
 	return content, err
+}
+
+// rulesFolder is where downloaded lists are kept. Empty means the user's cache folder.
+type rulesFolder string
+
+func (f *rulesFolder) add(flags *pflag.FlagSet) {
+	flags.StringVar((*string)(f), "rules-dir", "", "the `FOLDER` of downloaded lists (default: onlooker/rules in your cache folder)")
+}
+
+func (f *rulesFolder) path() (string, error) {
+	if *f != "" {
+		return string(*f), nil
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("give --rules-dir: %w", err)
+	}
+	return filepath.Join(cache, "onlooker", "rules"), nil
+}
+
+// locate turns the name of a published list into its downloaded file. A file of that name comes first.
+func (f *rulesFolder) locate(name string) (string, error) {
+	list, ok := published.Find(name)
+	if file, err := os.Stat(name); !ok || err == nil && !file.IsDir() {
+		return name, nil
+	}
+	dir, err := f.path()
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(list.Path(dir)); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s has not been downloaded; run 'onlooker rules update %[1]s'", list.Name)
+	}
+	return list.Path(dir), nil
 }
 
 // reportRuleProblems names the rows of rule files that were left out.

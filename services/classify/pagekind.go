@@ -96,10 +96,14 @@ func pageKind(v *pb.Visit, classified *pb.ClassifiedVisit) string {
 }
 
 func parkedByHost(v *pb.ClassifiedVisit) bool {
-	landing, _ := weburl.Domain(weburl.Parse(v.Summary.FinalUrl).Host)
-	// A marketplace's own front page is an ordinary site, even if reached under another of its names.
-	if slices.Contains(marketplaces, landing) {
-		return !weburl.Within(v.Origin.Host, landing) && !slices.Contains(marketplaces, v.Origin.Domain)
+	// A marketplace's own site is an ordinary one, also under another of its names.
+	if slices.Contains(marketplaces, v.Origin.Domain) {
+		return false
+	}
+	landing := weburl.Parse(v.Summary.FinalUrl)
+	if domain, _ := weburl.Domain(landing.Host); slices.Contains(marketplaces, domain) {
+		brand, _, _ := strings.Cut(domain, ".")
+		return !strings.HasPrefix(v.Origin.Domain, brand+".")
 	}
 	return slices.ContainsFunc(v.Requests, func(r *pb.ClassifiedRequest) bool {
 		path, ok := parkingPaths[r.Host]

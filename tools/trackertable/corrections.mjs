@@ -51,6 +51,15 @@ export const removed = [
   "*.rackcdn.com",
 ];
 
+// Google's remarketing pixels go to the search domain of the visitor's country.
+const googleDomains = (
+  "com ae at be bg ca ch cl cz de dk ee es fi fr gr hr hu ie is it lt lu lv nl no pl pt ro rs ru se si sk " +
+  "co.id co.il co.in co.jp co.kr co.nz co.th co.uk co.za " +
+  "com.ar com.au com.br com.co com.cy com.hk com.mt com.mx com.my com.ph com.sg com.tr com.tw com.ua com.vn"
+)
+  .split(" ")
+  .map((suffix) => `google.${suffix}`);
+
 /**
  * New and replaced entries: an owner, a category and patterns. "*.a.com" covers a.com and its subdomains.
  * @type {[string, string, string][]}
@@ -61,10 +70,11 @@ export const entries = [
   ["AdaptMX", "advertising", "*.a-mo.net"],
   ["Cloudflare", "analytics", "static.cloudflareinsights.com *.cloudflareinsights.com"],
   ["Cloudflare", "other", "*.cloudflare.com"],
-  ["Google", "advertising", "*.adtrafficquality.google www.google.com/pagead/ www.google.com/ads/ www.google.com/ccm/"],
+  ["Google", "advertising", "*.adtrafficquality.google"],
+  ["Google", "advertising", googleDomains.map((d) => `www.${d}/pagead/ www.${d}/ads/ www.${d}/ccm/`).join(" ")],
   ["Google", "analytics", "*.analytics.google.com"],
   ["Google", "content", "*.gstatic.com *.youtu.be"],
-  ["Google", "other", "*.google.com"],
+  ["Google", "other", googleDomains.map((d) => `*.${d}`).join(" ")],
   ["Meta", "social", "*.fb.com *.whatsapp.com *.whatsapp.net"],
   ["Microsoft", "advertising", "bat.bing.com *.bat.bing.net"],
   ["Microsoft", "content", "*.s-msft.com *.s-msn.com media.licdn.com static.licdn.com"],
