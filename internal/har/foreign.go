@@ -52,11 +52,16 @@ func readForeign(log *slimLog) *pb.Visit {
 // and then those of each subpage.
 func withoutReloads(all []*load) (entries []*slimEntry, reloads int) {
 	seen := map[string]bool{}
+	// A reload can differ in scheme, where the browser has learnt to upgrade.
+	page := func(e *slimEntry) string {
+		_, rest, _ := strings.Cut(e.address(), "://")
+		return rest
+	}
 	for i, l := range all {
 		switch {
 		case i == 0:
 			entries = l.inPathOrder()
-		case seen[l.path[0].address()] || seen[l.landing().address()]:
+		case seen[page(l.path[0])] || seen[page(l.landing())]:
 			reloads++
 			continue
 		case l.inferred:
@@ -65,7 +70,7 @@ func withoutReloads(all []*load) (entries []*slimEntry, reloads int) {
 			entries = append(entries, l.entries...)
 		}
 		for _, e := range l.path {
-			seen[e.address()] = true
+			seen[page(e)] = true
 		}
 	}
 	return entries, reloads

@@ -29,20 +29,22 @@ type Meter struct {
 
 	mu    sync.Mutex
 	state state
+	// quiet means that the last state is not worth a line, since nothing has been shown before it.
+	quiet bool
 }
 
 type state struct {
-	unit                string
+	job                 string
 	total, done, failed int
 	// before is what was done when the meter started, which says nothing of the rate.
 	before int
 	start  time.Time
 }
 
-// Start shows the progress of a job of total units, such as "sites", of which done are done already and failed of
+// Start shows the progress of a job, such as "Visiting", of total units, of which done are done already and failed of
 // those have failed. The caller must call Stop.
-func Start(out io.Writer, unit string, total, done, failed int) *Meter {
-	m := &Meter{out: out, state: state{unit, total, done, failed, done, time.Now()}}
+func Start(out io.Writer, job string, total, done, failed int) *Meter {
+	m := &Meter{out: out, state: state{job, total, done, failed, done, time.Now()}}
 	interval := logInterval
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 {
@@ -66,6 +68,15 @@ func Start(out io.Writer, unit string, total, done, failed int) *Meter {
 			}
 		}
 	}()
+	return m
+}
+
+// StartQuiet is Start for a job that is often over at once, and then shows nothing.
+func StartQuiet(out io.Writer, job string, total int) *Meter {
+	m := Start(out, job, total, 0, 0)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.quiet = true
 	return m
 }
 
@@ -102,6 +113,9 @@ func (m *Meter) Stop() { m.stop() }
 func (m *Meter) show(end string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.quiet = m.quiet && end != ""; m.quiet {
+		return
+	}
 	line := m.state.line(time.Now())
 	if m.width == 0 {
 		fmt.Fprintln(m.out, line)
@@ -112,7 +126,7 @@ func (m *Meter) show(end string) {
 }
 
 func (s state) line(now time.Time) string {
-	line := fmt.Sprintf("%d of %d %s done, %d failed", s.done, s.total, s.unit, s.failed)
+	line := fmt.Sprintf("%s: %d of %d done, %d failed", s.job, s.done, s.total, s.failed)
 	elapsed := now.Sub(s.start)
 	if s.done <= s.before || elapsed <= 0 {
 		return line
