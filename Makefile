@@ -6,7 +6,7 @@ OUT ?= out/$(if $(LIST),$(basename $(notdir $(LIST))),sample)
 BENCH ?= .
 NODE_TOOLS := tools/node_modules/.package-lock.json
 
-.PHONY: build run serve test test-full bench lint generate
+.PHONY: build run serve test test-full bench lint generate dist
 
 build:
 	go build -o bin/onlooker ./cmd/onlooker
@@ -25,7 +25,7 @@ test: $(NODE_TOOLS)
 	go test -p 1 work
 
 test-full: $(NODE_TOOLS)
-	@tools/need browser chromium redis
+	@tools/need browser chromium redis dpkg-deb servers deploy-tools
 	go test -p 1 -tags full -timeout 40m work
 
 bench: $(NODE_TOOLS)
@@ -44,6 +44,11 @@ lint: $(NODE_TOOLS)
 generate: $(NODE_TOOLS)
 	GOWORK=off buf generate
 	go generate ./...
+
+# make dist [PLATFORMS=linux/amd64] [VERSION=1.2.3]
+dist:
+	@tools/need dpkg-deb
+	tools/dist dist $(PLATFORMS)
 
 $(NODE_TOOLS): tools/package-lock.json
 	@tools/need node

@@ -3,6 +3,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	"iter"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,6 +36,10 @@ func Open(ctx context.Context, location string) (*Archive, error) {
 	if u, err := url.Parse(location); err == nil && u.Scheme == "file" {
 		location = u.Host + u.Path
 	} else if strings.Contains(location, "://") {
+		if err != nil || u.Scheme != "s3" || strings.Contains(location, "@") {
+			// Not quoted, since it may hold a key.
+			return nil, errors.New("open archive: give a folder or s3://BUCKET, with any keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		}
 		bucket, err := blob.OpenBucket(ctx, location)
 		if err != nil {
 			return nil, fmt.Errorf("open archive: %w", err)
@@ -117,6 +124,11 @@ func (a *Archive) Get(ctx context.Context, key string) ([]byte, error) {
 // Keys yields the keys that start with prefix, in order. It stops after an error.
 func (a *Archive) Keys(ctx context.Context, prefix string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
+		if a.dir != "" {
+			folder, _ := path.Split(prefix)
+			a.walk(ctx, folder, prefix, yield)
+			return
+		}
 		objects := a.bucket.List(&blob.ListOptions{Prefix: prefix})
 		for {
 			object, err := objects.Next(ctx)
@@ -132,6 +144,37 @@ func (a *Archive) Keys(ctx context.Context, prefix string) iter.Seq2[string, err
 			}
 		}
 	}
+}
+
+// walk is Keys below one folder, which is empty or ends in a slash. It reports whether to go on.
+// fileblob's own listing walks the whole tree again for every thousand keys.
+func (a *Archive) walk(ctx context.Context, folder, prefix string, yield func(string, error) bool) bool {
+	entries, err := os.ReadDir(filepath.Join(a.dir, filepath.Join("/", folder)))
+	if err = cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		yield("", fmt.Errorf("list archive %s: %w", prefix, err))
+		return false
+	}
+	var names []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, folder+entry.Name()+"/")
+		} else if !strings.HasSuffix(entry.Name(), ".tmp") { // a Put under way, or cut short by a crash
+			names = append(names, folder+entry.Name())
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		switch {
+		case !strings.HasPrefix(name, prefix):
+		case strings.HasSuffix(name, "/"):
+			if !a.walk(ctx, name, prefix, yield) {
+				return false
+			}
+		case !yield(name, nil):
+			return false
+		}
+	}
+	return true
 }
 
 // Delete removes a key. One that holds nothing is no error.

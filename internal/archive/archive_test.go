@@ -1,25 +1,79 @@
 package archive
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"gocloud.dev/blob"
 )
 
-func TestFolder(t *testing.T) {
-	a, err := Open(t.Context(), "file://"+t.TempDir()+"/new")
+// filled is a new archive that holds keys: in a folder, or in the bucket whose URL is in ONLOOKER_TEST_ARCHIVE.
+func filled(t *testing.T, keys ...string) *Archive {
+	t.Helper()
+	location := "file://" + t.TempDir() + "/new"
+	if bucket := os.Getenv("ONLOOKER_TEST_ARCHIVE"); bucket != "" {
+		location = bucket + "&prefix=" + rand.Text() + "/"
+	}
+	a, err := Open(t.Context(), location)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer a.Close()
-	for _, key := range []string{"a/1", "a/2", "ab/1", "b/1", "a/1"} {
+	t.Cleanup(func() { _ = a.Close() })
+	for _, key := range keys {
 		if err := a.Put(t.Context(), key, []byte("in "+key)); err != nil {
 			t.Fatal(err)
 		}
 	}
+	return a
+}
+
+func wantKeys(t *testing.T, a *Archive, prefix string, want ...string) {
+	t.Helper()
+	var keys []string
+	for key, err := range a.Keys(t.Context(), prefix) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		keys = append(keys, key)
+	}
+	if diff := cmp.Diff(want, keys); diff != "" {
+		t.Errorf("Keys(%q): %s", prefix, diff)
+	}
+}
+
+func TestKeys(t *testing.T) {
+	a := filled(t, "d/a/2", "d/a/1/x+y=z", "d/ab/1", "d/b", "e")
+	wantKeys(t, a, "", "d/a/1/x+y=z", "d/a/2", "d/ab/1", "d/b", "e")
+	wantKeys(t, a, "d/a", "d/a/1/x+y=z", "d/a/2", "d/ab/1")
+	wantKeys(t, a, "d/a/", "d/a/1/x+y=z", "d/a/2")
+	wantKeys(t, a, "d/none/")
+}
+
+func TestAnUnfinishedPutIsNoKey(t *testing.T) {
+	a := filled(t, "a/1")
+	w, err := a.bucket.NewWriter(t.Context(), "a/2", &blob.WriterOptions{ContentType: "application/gzip"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	wantKeys(t, a, "a/", "a/1")
+}
+
+func TestBadLocationsKeepTheirSecrets(t *testing.T) {
+	for _, location := range []string{"s3://key:hunter2@bucket", "s3://key:a/hunter2@bucket", "ftp://host/hunter2"} {
+		if _, err := Open(t.Context(), location); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", location, err)
+		}
+	}
+}
+
+func TestPutGetDelete(t *testing.T) {
+	a := filled(t, "a/1", "a/2", "ab/1", "b/1", "a/1")
 	if got, err := a.Get(t.Context(), "a/2"); err != nil || string(got) != "in a/2" {
 		t.Errorf("Get = %q, %v", got, err)
 	}
@@ -34,16 +88,7 @@ func TestFolder(t *testing.T) {
 			t.Errorf("DeleteFolder(%q) was allowed", folder)
 		}
 	}
-	var keys []string
-	for key, err := range a.Keys(t.Context(), "") {
-		if err != nil {
-			t.Fatal(err)
-		}
-		keys = append(keys, key)
-	}
-	if diff := cmp.Diff([]string{"ab/1"}, keys); diff != "" {
-		t.Error(diff)
-	}
+	wantKeys(t, a, "", "ab/1")
 }
 
 func TestSiteFoldersAreSafeAndDistinct(t *testing.T) {
