@@ -2,9 +2,12 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -30,7 +33,7 @@ func Sides(name string, report *pb.Report) []Side {
 	var sides []Side
 	conditions := report.GetResults().GetConditions()
 	for _, results := range conditions {
-		side := Side{name, report.GetResults().GetSites(), report.GetProvenance(), results}
+		side := Side{name, sitesOf(results), report.GetProvenance(), results}
 		if name == "" {
 			side.Name = results.GetCondition().Name()
 		} else if len(conditions) > 1 {
@@ -39,6 +42,49 @@ func Sides(name string, report *pb.Report) []Side {
 		sides = append(sides, side)
 	}
 	return sides
+}
+
+// sitesOf counts a condition's sites, which may be fewer than the report's: a URL is visited under one variant only.
+func sitesOf(results *pb.ConditionResults) (sites uint32) {
+	for _, row := range results.Table("outcomes").GetRows() {
+		sites += uint32(row.Cells["count"].GetValue())
+	}
+	return sites
+}
+
+// Choose is Sides for some conditions, in the order given. With none given it takes all.
+func Choose(name string, report *pb.Report, conditions []string) ([]Side, error) {
+	all := Sides(name, report)
+	subject := cmp.Or(name, "the report")
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%s has no visits to compare", subject)
+	}
+	if len(conditions) == 0 {
+		return all, nil
+	}
+	var has []string
+	for _, side := range all {
+		has = append(has, side.Results.Condition.Name())
+	}
+	var chosen []Side
+	for _, condition := range conditions {
+		i := slices.Index(has, condition)
+		if i < 0 {
+			return nil, fmt.Errorf("%s has no condition %q, only %s", subject, condition, strings.Join(has, ", "))
+		}
+		chosen = append(chosen, all[i])
+	}
+	return chosen, nil
+}
+
+// ParseDataset reads "NAME", or "NAME@RUN" for the snapshot that a run saved.
+func ParseDataset(text string) (name string, snapshot uint32, err error) {
+	name, run, found := strings.Cut(text, "@")
+	n, err := strconv.ParseUint(run, 10, 32)
+	if found && (err != nil || n == 0) {
+		return "", 0, fmt.Errorf("%s: a snapshot is named by its run's number, as in %s@1", text, name)
+	}
+	return name, uint32(n), nil
 }
 
 // New compares sides with the first of them.

@@ -33,6 +33,12 @@ func (s *source) cell(key string, column *pb.Column) *pb.Cell {
 	if row, ok := s.rows[key]; ok {
 		return row.Cells[column.Name]
 	}
+	// A distribution may stop once it has reached everything.
+	if rows := s.table.GetRows(); s.table.GetChart() == pb.Chart_CHART_CUMULATIVE && len(rows) > 0 {
+		if last := rows[len(rows)-1]; last.Cells[column.Name].GetValue() == 1 && (&pb.Row{Key: key}).Number() > last.Number() {
+			return last.Cells[column.Name]
+		}
+	}
 	measured := slices.ContainsFunc(s.table.GetColumns(), func(c *pb.Column) bool { return c.Name == column.Name })
 	if !measured || !s.table.Ranking || s.table.Cut() {
 		return nil

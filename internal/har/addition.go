@@ -63,6 +63,11 @@ func (f File) Screenshot() []byte {
 	if err != nil {
 		return nil
 	}
+	return Screenshot(data)
+}
+
+// Screenshot returns the JPEG in a HAR, gzipped or not, or nil if it has none that can be read.
+func Screenshot(data []byte) []byte {
 	var file struct {
 		Log struct {
 			Screenshot []byte `json:"_screenshot"`

@@ -7,8 +7,11 @@ import (
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
-// chartRows is how many of a ranking's rows are drawn.
-const chartRows = 10
+// How many of a ranking's rows a figure draws, and how many it lists.
+const (
+	chartRows = 10
+	gridRows  = 100
+)
 
 // Links says where the parts of a page lead. A report file has none. An empty address is no link.
 type Links interface {
@@ -74,10 +77,12 @@ func (v View) Sections(links Links) []Section {
 
 // NewFigure draws a table as it asks to be drawn. A ranking always gets bars.
 func NewFigure(table *pb.Table, links Links) Figure {
-	f := Figure{Table: table, Grid: NewGrid(table, links), Download: links.Download(table.Name)}
+	f, listed := Figure{Table: table, Download: links.Download(table.Name)}, table.Rows
 	if table.Ranking {
-		f.Link = links.Table(table.Name)
+		f.Link, listed = links.Table(table.Name), shownRows(table, gridRows)
 	}
+	f.Grid = NewGrid(table, listed, links)
+	f.Grid.More = more(table, len(listed))
 	leads, rows := table.Leads(), shownRows(table, chartRows)
 	if len(leads) == 0 || len(rows) == 0 {
 		return f
@@ -120,8 +125,8 @@ type GridLine struct {
 	Values []Value
 }
 
-// NewGrid lays out all the rows that a table holds.
-func NewGrid(table *pb.Table, links Links) Grid {
+// NewGrid lays out some of a table's rows.
+func NewGrid(table *pb.Table, rows []*pb.Row, links Links) Grid {
 	var sides [][]*pb.Column
 	for _, column := range table.Columns {
 		if column.DifferenceOf != nil {
@@ -133,12 +138,12 @@ func NewGrid(table *pb.Table, links Links) Grid {
 		}
 		sides[i] = append(sides[i], column)
 	}
-	grid := Grid{Table: table, Sided: len(sides) > 1, More: more(table, len(table.Rows))}
+	grid := Grid{Table: table, Sided: len(sides) > 1}
 	if len(sides) == 0 {
 		return grid
 	}
 	grid.Columns = sides[0]
-	for _, row := range table.Rows {
+	for _, row := range rows {
 		laid := GridRow{Label: row.Label(), Link: links.Row(table.Name, row.Key)}
 		for _, columns := range sides {
 			line := GridLine{Side: columns[0].GetSide()}

@@ -72,11 +72,10 @@ func WriteFolder(dir string, doc Document) error {
 	)
 }
 
-// WriteComparison writes comparison.json, report.html and tables/*.csv, each atomically. The CSV files take the tables
-// of full, which is the same comparison with its rankings as long as they are known.
-func WriteComparison(dir string, comparison, full *pb.Comparison) error {
+// WriteComparison writes comparison.json, report.html and tables/*.csv, each atomically.
+func WriteComparison(dir string, comparison *pb.Comparison) error {
 	tables := map[string]*pb.Table{}
-	for _, table := range full.Tables {
+	for _, table := range comparison.Tables {
 		tables[table.Name] = table
 	}
 	return errors.Join(

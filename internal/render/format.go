@@ -116,3 +116,8 @@ func more(table *pb.Table, shown int) string {
 	}
 	return fmt.Sprintf("The top %d of %s.", shown, number(float64(table.TotalRows)))
 }
+
+// Lead is the figure that stands for a row.
+func Lead(table *pb.Table, row *pb.Row) Value {
+	return valueOf(table, table.Leads()[0], row)
+}

@@ -21,6 +21,11 @@ type Sites struct {
 	only  []*pb.ClassifiedVisit
 }
 
+// SitesOf lists sites that are chosen and sorted already.
+func SitesOf(first []*pb.CommittedSite) *Sites {
+	return &Sites{added: len(first), first: first}
+}
+
 // Add takes the visits of one site.
 func (s *Sites) Add(visits []*pb.ClassifiedVisit) {
 	if len(visits) == 0 {

@@ -46,8 +46,11 @@ func (v View) Print(w io.Writer, all bool) error {
 	if len(v.Notes) > 0 {
 		lines = append(lines, "", "Notes")
 	}
-	for _, note := range v.Notes {
+	for _, note := range v.FirstNotes() {
 		lines = append(lines, "  • "+note)
+	}
+	if n := len(v.OtherNotes()); n > 0 {
+		lines = append(lines, "  The JSON and HTML reports have "+Count(n, "more note")+".")
 	}
 	var text strings.Builder
 	for _, line := range lines {

@@ -24,6 +24,15 @@ type View struct {
 	Tables []*pb.Table
 }
 
+// shownNotes is how many notes stand above the figures. There may be one for each bad row of a list.
+const shownNotes = 5
+
+// FirstNotes are the notes that are always shown.
+func (v View) FirstNotes() []string { return v.Notes[:min(shownNotes, len(v.Notes))] }
+
+// OtherNotes are the rest.
+func (v View) OtherNotes() []string { return v.Notes[len(v.FirstNotes()):] }
+
 // Finding is a row of a table as a sentence.
 type Finding struct {
 	// The side or condition that it is true of, where there are several.
@@ -45,10 +54,12 @@ func ReportView(report *pb.Report) View {
 	if len(sides) == 0 {
 		return view
 	}
+	// The findings and the baseline should not come from a condition that only a few sites have.
+	slices.SortStableFunc(sides, func(a, b compare.Side) int { return cmp.Compare(b.Sites, a.Sites) })
 	view.Tables = sides[0].Results.Tables
 	view.Findings = findings(view.Tables)
 	if len(sides) > 1 {
-		view.Scope += ", each under " + Count(len(sides), "condition")
+		view.Scope += " under " + Count(len(sides), "condition")
 		view.Tables = compare.Join(sides)
 		for i := range view.Findings {
 			view.Findings[i].Side = sides[0].Name
@@ -77,14 +88,20 @@ func findings(tables []*pb.Table) []Finding {
 // ComparisonView shows a comparison. Its findings are the greatest differences of the headline tables.
 func ComparisonView(comparison *pb.Comparison) View {
 	view := View{Notes: slices.Clone(comparison.Notes), Tables: comparison.Tables}
-	var names, sizes []string
+	var names, sizes, notes []string
+	noted := map[string][]string{} // the sides that have each note
 	for _, side := range comparison.Sides {
 		names = append(names, side.Name)
 		sizes = append(sizes, side.Name+": "+Count(side.Sites, "site"))
 		view.Sample = view.Sample || side.Provenance.GetSample()
 		for _, note := range side.Provenance.GetNotes() {
-			view.Notes = append(view.Notes, side.Name+": "+note)
+			if noted[note] = append(noted[note], side.Name); len(noted[note]) == 1 {
+				notes = append(notes, note)
+			}
 		}
+	}
+	for _, note := range notes {
+		view.Notes = append(view.Notes, strings.Join(noted[note], ", ")+": "+note)
 	}
 	view.Title, view.Scope = strings.Join(names, " against "), strings.Join(sizes, "; ")
 	for _, table := range comparison.Tables {

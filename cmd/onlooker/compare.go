@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/onlooker/onlooker/cmd/onlooker/internal/sides"
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+func init() { root.AddCommand(newCompareCommand()) }
+
+type compareFlags struct {
+	sides.Options
+	client     clientFlags
+	label, out string
+	ranks      []string
+	json, all  bool
+}
+
+func newCompareCommand() *cobra.Command {
+	var f compareFlags
+	cmd := &cobra.Command{
+		Use:   "compare A B...",
+		Short: "Set reports, datasets or conditions side by side",
+		Long: `Compare sets figures side by side, with each side's difference from the first.
+
+A side is a folder that scan or analyze wrote, a report.json, dataset:NAME, or dataset:NAME@RUN for the
+snapshot that a run saved. One with several conditions gives a side for each.`,
+		Example: `  onlooker compare out/january out/february --common
+  onlooker compare out/variants --condition http,https
+  onlooker compare out/sites --by-label sector
+  onlooker compare dataset:news@1 dataset:news --out out/news-change`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.Conditions, "condition", nil, "take only these `conditions`, in this order, such as http,https")
+	flags.BoolVar(&f.Common, "common", false, "count only the sites that loaded on every side")
+	flags.StringVar(&f.label, "by-label", "", "make a side of each value of a `label`, or of some: sector=news,shop")
+	flags.StringSliceVar(&f.ranks, "by-rank", nil, "make a side of each of these `bands` of ranks, such as 1-100,101-")
+	flags.BoolVar(&f.Full, "full", false, "count the visits afresh, so that rankings are not cut at their top rows")
+	flags.StringVar(&f.out, "out", "", "also write report.html, comparison.json and tables/*.csv into this `folder`")
+	flags.BoolVar(&f.json, "json", false, "print the comparison as JSON")
+	flags.BoolVar(&f.all, "all", false, "print every table, not only the headline ones")
+	cmd.MarkFlagsMutuallyExclusive("by-label", "by-rank")
+	f.client.add(flags)
+	return cmd
+}
+
+func (f *compareFlags) run(cmd *cobra.Command, args []string) (err error) {
+	if f.label != "" {
+		f.Split, err = sides.ByLabel(f.label)
+	} else if len(f.ranks) > 0 {
+		f.Split, err = sides.ByRank(f.ranks)
+	}
+	if err != nil {
+		return badInput(err)
+	}
+	if _, err := os.Stat(filepath.Join(f.out, "report.json")); f.out != "" && err == nil {
+		return badInput(fmt.Errorf("%s holds a report, which the comparison would overwrite: choose another folder", f.out))
+	}
+	comparison, err := f.compare(cmd.Context(), args)
+	if err != nil {
+		return err
+	}
+	if f.out != "" {
+		if err := render.WriteComparison(f.out, comparison); err != nil {
+			return err
+		}
+		defer fmt.Fprintln(cmd.ErrOrStderr(), "Wrote", filepath.Join(f.out, "report.html"))
+	}
+	if f.json {
+		return render.JSON(cmd.OutOrStdout(), comparison)
+	}
+	return render.ComparisonView(comparison).Print(cmd.OutOrStdout(), f.all)
+}
+
+func (f *compareFlags) compare(ctx context.Context, args []string) (*pb.Comparison, error) {
+	conn, err := f.client.dial()
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	sources := make([]sides.Source, len(args))
+	for i, arg := range args {
+		if name, ok := strings.CutPrefix(arg, "dataset:"); ok {
+			sources[i], err = sides.FromDataset(ctx, pb.NewGatewayServiceClient(conn), name)
+		} else {
+			sources[i], err = sides.FromPath(arg)
+		}
+		if err != nil {
+			return nil, f.explain(ctx, err)
+		}
+	}
+	comparison, err := sides.Compare(ctx, sources, f.Options)
+	return comparison, f.explain(ctx, err)
+}
+
+// explain tells the gateway's failures from faults in what was asked.
+func (f *compareFlags) explain(ctx context.Context, err error) error {
+	s, remote := status.FromError(err)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case !remote:
+		return badInput(err)
+	case s.Code() == codes.NotFound || s.Code() == codes.InvalidArgument:
+		return badInput(errors.New(s.Message()))
+	default:
+		return fmt.Errorf("the gateway at %s: %s", f.client.server, s.Message())
+	}
+}

@@ -1,0 +1,99 @@
+// Package dashboard serves Onlooker's web pages. It is a client of the gateway's public API, with no state and no
+// rights of its own. Each page is one Go file and one template in pages/.
+package dashboard
+
+import (
+	"net/http"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+const (
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	maxRequest = 64 << 20
+)
+
+// Options adapt the dashboard to its server.
+type Options struct {
+	// Sample is the sample web's sites, if that is the web that the server visits.
+	Sample []*pb.Site
+}
+
+type dashboard struct {
+	Options
+	api pb.GatewayServiceClient
+}
+
+// handler decides what to answer. An error becomes an error page.
+type handler func(*http.Request) (http.Handler, error)
+
+// New returns the dashboard. The caller must keep other origins from posting to it.
+func New(api pb.GatewayServiceClient, options Options) http.Handler {
+	d := &dashboard{options, api}
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/", static())
+	for pattern, h := range map[string]handler{
+		"/":                                    notFound,
+		"GET /{$}":                             d.home,
+		"POST /check":                          d.check,
+		"POST /sample":                         d.sample,
+		"GET /sign-in":                         d.signInForm,
+		"POST /sign-in":                        d.signIn,
+		"POST /sign-out":                       signOut,
+		"GET /new":                             d.list,
+		"POST /new":                            d.list,
+		"GET /compare":                         d.compare,
+		"GET /compare/download":                d.downloadComparison,
+		"GET /datasets/{dataset}":              d.overview,
+		"GET /datasets/{dataset}/report.html":  d.downloadHTML,
+		"GET /datasets/{dataset}/report.json":  d.downloadJSON,
+		"GET /datasets/{dataset}/add":          d.list,
+		"POST /datasets/{dataset}/add":         d.list,
+		"GET /datasets/{dataset}/sites":        d.sites,
+		"GET /datasets/{dataset}/site":         d.site,
+		"POST /datasets/{dataset}/revisit":     d.revisitSite,
+		"POST /datasets/{dataset}/remove":      d.removeSite,
+		"GET /datasets/{dataset}/har":          d.downloadHAR,
+		"GET /datasets/{dataset}/evidence":     d.downloadEvidence,
+		"GET /datasets/{dataset}/table":        d.table,
+		"GET /datasets/{dataset}/csv":          d.downloadCSV,
+		"GET /datasets/{dataset}/organization": d.organization,
+		"GET /datasets/{dataset}/graph":        d.graph,
+		"GET /datasets/{dataset}/history":      d.history,
+		"POST /datasets/{dataset}/run":         d.controlRun,
+		"POST /datasets/{dataset}/delete":      d.deleteDataset,
+	} {
+		mux.Handle(pattern, d.serve(h))
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (d *dashboard) serve(h handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.WithContext(withToken(r.Context(), token(r)))
+		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
+		response, err := h(r)
+		if err != nil {
+			response = d.failure(r, err)
+		}
+		w.Header().Set("Cache-Control", "no-store")
+		response.ServeHTTP(w, r)
+	})
+}
+
+func notFound(*http.Request) (http.Handler, error) {
+	return nil, status.Error(codes.NotFound, "there is no page at this address")
+}
+
+func redirect(url string) http.Handler {
+	return http.RedirectHandler(url, http.StatusSeeOther)
+}

@@ -1,0 +1,98 @@
+package dashboard
+
+import (
+	"net/http"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// dataset is what every page of a dataset starts from.
+type dataset struct {
+	*pb.Dataset
+	place
+	// The runs that have not ended, and the latest if it failed.
+	Runs []*pb.Run
+	// Only the chosen condition's results, if one is chosen.
+	Report *pb.Report
+	// The run whose snapshot Report is, or 0.
+	Snapshot uint32
+	// Links to this page under each condition, if there are several.
+	Conditions []choice
+	// The page's own address.
+	Here string
+}
+
+type choice struct {
+	Name, URL string
+	Chosen    bool
+}
+
+// open reads the dataset that a request names, and frames one of its pages.
+func (d *dashboard) open(r *http.Request, title, tab string) (frame, error) {
+	ctx, at := r.Context(), placeOf(r)
+	f := d.frame(r, title+" · "+at.dataset, tab)
+	snapshot, err := number(r, "snapshot")
+	if err != nil {
+		return f, err
+	}
+	found, err := d.api.GetDataset(ctx, &pb.GetDatasetRequest{Dataset: at.dataset})
+	if err != nil {
+		return f, err
+	}
+	// Runs are read first, so that figures shown with no run in progress are final.
+	runs, err := d.api.ListRuns(ctx, &pb.ListRunsRequest{Dataset: at.dataset})
+	if err != nil {
+		return f, err
+	}
+	report, err := d.api.GetReport(ctx, &pb.GetReportRequest{Dataset: at.dataset, Snapshot: snapshot})
+	if err != nil {
+		return f, err
+	}
+	f.Dataset = &dataset{Dataset: found.Dataset, place: at, Report: report.Report, Snapshot: snapshot, Here: here(r)}
+	for i, run := range runs.Runs {
+		if run.EndTime == nil || i == 0 && run.State == pb.RunState_RUN_STATE_FAILED {
+			f.Dataset.Runs = append(f.Dataset.Runs, run)
+		}
+	}
+	return f, f.Dataset.chooseCondition(r)
+}
+
+func (s *dataset) chooseCondition(r *http.Request) error {
+	all := s.Report.GetResults().GetConditions()
+	if len(all) > 1 {
+		for _, results := range all {
+			name := results.Condition.Name()
+			s.Conditions = append(s.Conditions, choice{name, here(r, "condition", name, "page", ""), name == s.condition})
+		}
+	}
+	if s.condition == "" {
+		return nil
+	}
+	i := slices.IndexFunc(all, func(c *pb.ConditionResults) bool { return c.Condition.Name() == s.condition })
+	if i < 0 {
+		return status.Errorf(codes.NotFound, "the dataset has no visits under the condition %q", s.condition)
+	}
+	s.Report.Results.Conditions = all[i : i+1]
+	return nil
+}
+
+// one is for a page that shows one condition: the chosen one, or else the first. It is nil if nothing is counted yet.
+func (s *dataset) one() *pb.ConditionResults {
+	all := s.Report.GetResults().GetConditions()
+	if len(all) == 0 {
+		return nil
+	}
+	if s.condition == "" && len(s.Conditions) > 0 {
+		s.Conditions[0].Chosen = true
+	}
+	return all[0]
+}
+
+// Busy reports whether the figures may be about to change.
+func (s *dataset) Busy() bool {
+	return slices.ContainsFunc(s.Runs, func(run *pb.Run) bool { return run.EndTime == nil && run.State != pb.RunState_RUN_STATE_PAUSED })
+}

@@ -1,0 +1,155 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/onlooker/onlooker/internal/compare"
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+var contentTypes = map[string]string{
+	".csv": "text/csv; charset=utf-8", ".html": "text/html; charset=utf-8", ".json": "application/json", ".har": "application/json",
+}
+
+// download answers with a file to save.
+func download(name string, write func(io.Writer) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentTypes[path.Ext(name)])
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": render.FileName(name)}))
+		if write(w) != nil {
+			// Breaks the connection, so that a part is not saved as the whole.
+			panic(http.ErrAbortHandler)
+		}
+	})
+}
+
+// downloadTable says in the file's name if rows are missing, since CSV has no other place for it.
+func downloadTable(prefix string, table *pb.Table) http.Handler {
+	name := prefix + "-" + table.Name
+	if table.Cut() {
+		name += fmt.Sprintf("-top-%d", len(table.Rows))
+	}
+	return download(name+".csv", func(w io.Writer) error { return render.CSV(w, table) })
+}
+
+func (d *dashboard) downloadCSV(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "", "")
+	if err != nil {
+		return nil, err
+	}
+	s, name := f.Dataset, r.FormValue("table")
+	sides := compare.Sides("", s.Report)
+	for _, side := range sides {
+		if table := side.Results.Table(name); table.Cut() && s.Snapshot == 0 {
+			whole, err := d.rows(r.Context(), s.Name, side.Results.Condition, name, "")
+			if err != nil {
+				return nil, err
+			}
+			table.Rows, table.TotalRows = whole.Rows, whole.TotalRows
+		}
+	}
+	return tableOf(s.Name, render.ReportView(s.Report), name)
+}
+
+func tableOf(prefix string, view render.View, name string) (http.Handler, error) {
+	for _, table := range view.Tables {
+		if table.Name == name {
+			return downloadTable(prefix, table), nil
+		}
+	}
+	return nil, status.Errorf(codes.NotFound, "there is no table %q", name)
+}
+
+func (d *dashboard) downloadJSON(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "", "")
+	if err != nil {
+		return nil, err
+	}
+	return download(f.Dataset.Name+".json", func(w io.Writer) error { return render.ReportJSON(w, f.Dataset.Report) }), nil
+}
+
+func (d *dashboard) downloadHTML(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "", "")
+	if err != nil {
+		return nil, err
+	}
+	s := f.Dataset
+	doc := render.Document{Report: s.Report}
+	// A snapshot holds no sites.
+	if s.Snapshot == 0 {
+		found, err := d.api.ListSites(r.Context(), &pb.ListSitesRequest{Dataset: s.Name, OrderBy: "rank", PageSize: render.ListedSites})
+		if err != nil {
+			return nil, err
+		}
+		doc.Sites = render.SitesOf(found.Sites)
+	}
+	return download(s.Name+".html", func(w io.Writer) error { return render.HTML(w, doc) }), nil
+}
+
+// downloadEvidence gives the report on one site, which can be sent to its owner.
+func (d *dashboard) downloadEvidence(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "", "")
+	if err != nil {
+		return nil, err
+	}
+	found, err := d.api.GetSite(r.Context(), &pb.GetSiteRequest{Dataset: f.Dataset.Name, Site: r.FormValue("name")})
+	if err != nil {
+		return nil, err
+	}
+	if len(found.Visits) == 0 {
+		return nil, status.Error(codes.FailedPrecondition, "the site has not been visited yet")
+	}
+	dataset := f.Dataset.Report.Provenance
+	provenance := &pb.Provenance{OnlookerVersion: dataset.OnlookerVersion, CreateTime: dataset.CreateTime, Rules: dataset.Rules, Settings: found.Recordings[0].Settings}
+	screenshots := map[string][]byte{}
+	for i, visit := range found.Visits {
+		if screenshots[visit.Summary.Source], err = d.screenshot(r.Context(), f.Dataset.Name, found, i); err != nil {
+			return nil, err
+		}
+		provenance.Sample = provenance.Sample || visit.Recorder.GetSample()
+	}
+	doc := render.Document{
+		Report: &pb.Report{Provenance: provenance, Results: &pb.Results{Sites: 1}}, Sites: &render.Sites{},
+		Screenshot: func(source string) []byte { return screenshots[source] },
+	}
+	doc.Sites.Add(found.Visits)
+	return download(found.Site.Name+".html", func(w io.Writer) error { return render.HTML(w, doc) }), nil
+}
+
+func (d *dashboard) downloadHAR(r *http.Request) (http.Handler, error) {
+	write, err := d.openHAR(r.Context(), placeOf(r), r.FormValue("name"))
+	return download(r.FormValue("name")+".har", write), err
+}
+
+func (d *dashboard) openHAR(ctx context.Context, at place, site string) (write func(io.Writer) error, err error) {
+	stream, err := d.api.DownloadHar(ctx, &pb.DownloadHarRequest{Dataset: at.dataset, Site: site, Condition: at.condition})
+	if err != nil {
+		return nil, err
+	}
+	// The first part is awaited here, while a refusal can still become an error page.
+	part, err := stream.Recv()
+	if err != nil {
+		return nil, err
+	}
+	return func(w io.Writer) error {
+		for ; err == nil; part, err = stream.Recv() {
+			if _, err := w.Write(part.Data); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	}, nil
+}

@@ -1,0 +1,38 @@
+package dashboard
+
+import (
+	"net/http"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// history lists a dataset's runs with their snapshots.
+func (d *dashboard) history(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "History", "history")
+	if err != nil {
+		return nil, err
+	}
+	runs, err := d.api.ListRuns(r.Context(), &pb.ListRunsRequest{Dataset: f.Dataset.Name, PageToken: r.FormValue("page")})
+	if err != nil {
+		return nil, err
+	}
+	saved, err := d.api.ListSnapshots(r.Context(), &pb.ListSnapshotsRequest{Dataset: f.Dataset.Name, PageSize: mostRows})
+	if err != nil {
+		return nil, err
+	}
+	snapshots := map[uint32]*pb.Snapshot{}
+	for _, snapshot := range saved.Snapshots {
+		snapshots[snapshot.Run] = snapshot
+	}
+	return show("history", struct {
+		frame
+		Runs      []*pb.Run
+		Snapshots map[uint32]*pb.Snapshot
+		Pager     pager
+	}{f, runs.Runs, snapshots, pagerOf(r, runs.NextPageToken)}), nil
+}
+
+func (d *dashboard) deleteDataset(r *http.Request) (http.Handler, error) {
+	_, err := d.api.DeleteDataset(r.Context(), &pb.DeleteDatasetRequest{Dataset: r.PathValue("dataset")})
+	return redirect("/"), err
+}

@@ -1,0 +1,107 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+const organizationSites = 20
+
+type organizationPage struct {
+	frame
+	Name string
+	// Its row of the organizations table.
+	Row      render.Grid
+	Figures  []render.Figure
+	List     render.SiteList
+	AllSites string
+}
+
+func (d *dashboard) organization(r *http.Request) (http.Handler, error) {
+	ctx, name := r.Context(), r.FormValue("name")
+	f, err := d.open(r, name, "organizations")
+	if err != nil {
+		return nil, err
+	}
+	s := f.Dataset
+	p := organizationPage{frame: f, Name: name}
+	if name == "" {
+		return redirect(s.Table("organizations")), nil
+	}
+	own, err := d.about(ctx, s, "organizations", name, func(row *pb.Row) bool { return row.Key == name })
+	if err != nil {
+		return nil, err
+	}
+	if len(own.Rows) == 0 && len(s.Conditions) == 0 {
+		return nil, status.Errorf(codes.NotFound, "no site in this dataset contacts %q", name)
+	}
+	p.Row = render.NewGrid(own, own.Rows, render.NoLinks{})
+
+	entries, err := d.about(ctx, s, "list_entries", name, func(row *pb.Row) bool {
+		return slices.Contains(strings.Split(row.Cells["organization"].GetText(), "; "), name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	entries.Title = "Its domains"
+	partners, err := d.about(ctx, s, "organization_pairs", name, func(row *pb.Row) bool { return slices.Contains(pair(row), name) })
+	if err != nil {
+		return nil, err
+	}
+	partners.Name, partners.Title, partners.KeyTitle = "organizations", "Seen together with", "Organization"
+	partners.Columns = slices.DeleteFunc(partners.Columns, func(c *pb.Column) bool { return c.Kind == pb.ColumnKind_COLUMN_KIND_TEXT })
+	for _, row := range partners.Rows {
+		both := pair(row)
+		row.Key, row.Title = both[1-slices.Index(both, name)], nil
+	}
+	p.Figures = []render.Figure{render.NewFigure(entries, rowLinks{at: s.place}), render.NewFigure(partners, rowLinks{at: s.place})}
+
+	found, err := d.api.ListSites(ctx, &pb.ListSitesRequest{
+		Dataset: s.Name, Filter: &pb.SiteFilter{Organization: name}, OrderBy: "rank", PageSize: organizationSites,
+	})
+	p.List = render.SiteList{Sites: found.GetSites(), Links: s.place}
+	if found.GetNextPageToken() != "" {
+		p.AllSites = s.URL("sites", "organization", name, "order", "rank")
+	}
+	return show("organization", p), err
+}
+
+// about reads the rows of a table that concern an organization. The search finds them among others, which keep refuses.
+func (d *dashboard) about(ctx context.Context, s *dataset, table, organization string, keep func(*pb.Row) bool) (*pb.Table, error) {
+	results := s.one()
+	found := proto.CloneOf(results.Table(table))
+	if found == nil {
+		return &pb.Table{Name: table}, nil
+	}
+	if found.Cut() {
+		var err error
+		if found, err = d.rows(ctx, s.Name, results.Condition, table, organization); err != nil {
+			return nil, err
+		}
+	}
+	found.Rows = slices.DeleteFunc(found.Rows, func(row *pb.Row) bool { return !keep(row) })
+	found.TotalRows = uint32(len(found.Rows))
+	return found, nil
+}
+
+// pair is the two organizations of a row of organization_pairs.
+func pair(row *pb.Row) []string {
+	return []string{row.Cells["first"].GetText(), row.Cells["second"].GetText()}
+}
+
+// rowLinks are for a part of a table, which has no page or file of its own.
+type rowLinks struct {
+	render.NoLinks
+	at place
+}
+
+func (l rowLinks) Row(table, key string) string { return l.at.Row(table, key) }

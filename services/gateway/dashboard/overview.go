@@ -1,0 +1,48 @@
+package dashboard
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+func (d *dashboard) overview(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "Overview", "overview")
+	if err != nil {
+		return nil, err
+	}
+	s := f.Dataset
+	var links render.Links = s.place
+	snapshot := ""
+	if s.Snapshot > 0 {
+		snapshot = strconv.Itoa(int(s.Snapshot))
+		links = snapshotLinks{at: s.place, snapshot: snapshot}
+	}
+	if len(s.Conditions) > 0 {
+		s.Conditions = append([]choice{{"Side by side", here(r, "condition", ""), s.condition == ""}}, s.Conditions...)
+	}
+	view := render.ReportView(s.Report)
+	return show("overview", struct {
+		frame
+		View       render.View
+		Sections   []render.Section
+		Sides      []*pb.Side
+		HTML, JSON string
+	}{
+		f, view, view.Sections(links), []*pb.Side{{Provenance: s.Report.Provenance}},
+		s.URL("report.html", "snapshot", snapshot), s.URL("report.json", "snapshot", snapshot),
+	}), nil
+}
+
+// snapshotLinks lead to no page of sites or rows, since those show the present.
+type snapshotLinks struct {
+	render.NoLinks
+	at       place
+	snapshot string
+}
+
+func (l snapshotLinks) Download(table string) string {
+	return l.at.URL("csv", "table", table, "snapshot", l.snapshot)
+}

@@ -1,0 +1,92 @@
+package dashboard
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/onlooker/onlooker/internal/render"
+)
+
+//go:embed layout.html pages static
+var files embed.FS
+
+// pages holds, by name, each page's template with the layout and the shared ones.
+var pages = sync.OnceValue(func() map[string]*template.Template {
+	shared := template.Must(render.Templates().Funcs(template.FuncMap{
+		"dataset": func(name string) place { return place{dataset: name} },
+		"run":     describeRun,
+	}).ParseFS(files, "layout.html"))
+	all := map[string]*template.Template{}
+	names, _ := fs.Glob(files, "pages/*.html")
+	for _, name := range names {
+		all[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+	}
+	return all
+})
+
+// frame is what the layout shows around a page. Every page's data embeds it.
+type frame struct {
+	Title string
+	// The part of the navigation that the page belongs to.
+	Tab       string
+	SignedIn  bool
+	SampleWeb bool
+	// Nil outside a dataset.
+	Dataset *dataset
+}
+
+func (d *dashboard) frame(r *http.Request, title, tab string) frame {
+	_, err := r.Cookie(tokenCookie)
+	return frame{Title: title, Tab: tab, SignedIn: err == nil, SampleWeb: d.Sample != nil}
+}
+
+// page is a response drawn by a template of pages/.
+type page struct {
+	name   string
+	status int
+	data   any
+}
+
+func show(name string, data any) page {
+	return page{name, http.StatusOK, data}
+}
+
+func (p page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	html, err := render.Page(pages()[p.name], "layout", p.data)
+	if err != nil {
+		slog.ErrorContext(r.Context(), "cannot draw a dashboard page", "page", p.name, "error", err)
+		http.Error(w, "This page could not be drawn. The server's log says why.", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(p.status)
+	_, _ = io.WriteString(w, html) // A reader who has left needs no answer.
+}
+
+// static serves the style sheet, the script and the icon. A browser keeps them until they change.
+func static() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		content, err := files.ReadFile(r.URL.Path[1:])
+		if r.URL.Path == "/static/report.css" {
+			content, err = []byte(render.Style), nil
+		}
+		if err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("ETag", fmt.Sprintf(`"%.8x"`, sha256.Sum256(content)))
+		http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(content))
+	})
+}

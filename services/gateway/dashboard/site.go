@@ -1,0 +1,88 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+type sitePage struct {
+	frame
+	Site *pb.Site
+	// The run that is visiting the site for this reader, until it ends.
+	Run *pb.Run
+	// Nil until the site has been visited.
+	Visit     *render.Visit
+	PageTitle string
+}
+
+func (d *dashboard) site(r *http.Request) (http.Handler, error) {
+	name := r.FormValue("name")
+	f, err := d.open(r, name, "sites")
+	if err != nil {
+		return nil, err
+	}
+	run, err := number(r, "run")
+	if err != nil {
+		return nil, err
+	}
+	s := f.Dataset
+	found, err := d.api.GetSite(r.Context(), &pb.GetSiteRequest{Dataset: s.Name, Site: name})
+	if err != nil {
+		return nil, err
+	}
+	p := sitePage{frame: f, Site: found.Site}
+	if i := slices.IndexFunc(s.Runs, func(other *pb.Run) bool { return other.Id == run && other.EndTime == nil }); i >= 0 {
+		p.Run = s.Runs[i]
+		s.Runs = s.Runs[i : i+1]
+	}
+	if len(found.Visits) == 0 {
+		return show("site", p), nil
+	}
+
+	// A site need not have all of the dataset's conditions.
+	chosen := max(0, slices.IndexFunc(found.Visits, func(v *pb.ClassifiedVisit) bool { return v.Summary.Condition.Name() == s.condition }))
+	s.Conditions = nil
+	for i, visit := range found.Visits {
+		condition := visit.Summary.Condition.Name()
+		s.Conditions = append(s.Conditions, choice{condition, here(r, "condition", condition), i == chosen})
+	}
+	screenshot, err := d.screenshot(r.Context(), s.Name, found, chosen)
+	if err != nil {
+		return nil, err
+	}
+	p.Visit, p.PageTitle = new(render.NewVisit(found.Visits[chosen], screenshot, s.place)), found.Recordings[chosen].Title
+	p.Visit.HARLink = s.URL("har", "name", name, "condition", s.Conditions[chosen].Name)
+	return show("site", p), nil
+}
+
+// screenshot reads the picture of one of a site's visits from its HAR file. It is nil if none was taken.
+func (d *dashboard) screenshot(ctx context.Context, dataset string, site *pb.GetSiteResponse, visit int) ([]byte, error) {
+	if !site.Recordings[visit].Settings.GetScreenshots() {
+		return nil, nil
+	}
+	write, err := d.openHAR(ctx, place{dataset, site.Visits[visit].Summary.Condition.Name()}, site.Site.Name)
+	if err != nil {
+		return nil, err
+	}
+	var data bytes.Buffer
+	if err := write(&data); err != nil {
+		return nil, err
+	}
+	return har.Screenshot(data.Bytes()), nil
+}
+
+func (d *dashboard) revisitSite(r *http.Request) (http.Handler, error) {
+	return d.visit(r.Context(), placeOf(r), r.FormValue("name"))
+}
+
+func (d *dashboard) removeSite(r *http.Request) (http.Handler, error) {
+	at := place{dataset: r.PathValue("dataset")}
+	_, err := d.api.RemoveSites(r.Context(), &pb.RemoveSitesRequest{Dataset: at.dataset, Sites: []string{r.FormValue("name")}})
+	return redirect(at.URL("sites", "removed", "1")), err
+}
