@@ -30,6 +30,11 @@ var recorders = &table{
 // rulesUsed counts the visits classified under each revision of the rules, whose key also gives the lists' size.
 var rulesUsed = &table{
 	name: "rules",
+	count: func(v *visit, c *counter) {
+		if v.GetRulesRevision() != "" {
+			c.add(fmt.Sprint(v.GetListEntries(), v.GetListOrganizations())+" "+v.GetRulesRevision(), 1)
+		}
+	},
 }
 
 // earliest and latest count the visits of each minute, so that the span shrinks again when sites are taken away.

@@ -25,10 +25,11 @@ const (
 // Ticket travels with one site from the gateway to aggregate.
 type Ticket struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Never reused, even if a dataset's name is.
+	// Never reused, even if a dataset's name is. Each "ID/GENERATION" has its own counters, on the Redis shard of {ID}.
 	DatasetId string `protobuf:"bytes,1,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
 	Site      string `protobuf:"bytes,2,opt,name=site,proto3" json:"site,omitempty"`
-	// Orders the changes to a site: one takes effect only if its token is above the stored one.
+	// Orders the changes to a site: one takes effect only if its token is above the stored one. An equal token is a
+	// repeat. Never 0.
 	Token uint64 `protobuf:"varint,3,opt,name=token,proto3" json:"token,omitempty"`
 	// The archive key of the dataset's Rules message. What a key holds never changes.
 	RulesKey      string `protobuf:"bytes,4,opt,name=rules_key,json=rulesKey,proto3" json:"rules_key,omitempty"`
@@ -389,11 +390,13 @@ func (x *SummarizeResponse) GetReport() *Report {
 type PageTableRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	DatasetId string                 `protobuf:"bytes,1,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
-	Condition *Condition             `protobuf:"bytes,2,opt,name=condition,proto3" json:"condition,omitempty"`
-	Table     string                 `protobuf:"bytes,3,opt,name=table,proto3" json:"table,omitempty"`
-	Offset    uint32                 `protobuf:"varint,4,opt,name=offset,proto3" json:"offset,omitempty"`
-	Limit     uint32                 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
-	// Only rows whose key contains this, in any letter case.
+	// Absent means the default condition.
+	Condition *Condition `protobuf:"bytes,2,opt,name=condition,proto3" json:"condition,omitempty"`
+	Table     string     `protobuf:"bytes,3,opt,name=table,proto3" json:"table,omitempty"`
+	Offset    uint32     `protobuf:"varint,4,opt,name=offset,proto3" json:"offset,omitempty"`
+	// 100 by default, and at most 10,000.
+	Limit uint32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Only rows whose key, title or text contains this, in any letter case. The table's total_rows counts the matches.
 	Search        string `protobuf:"bytes,6,opt,name=search,proto3" json:"search,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -521,7 +524,7 @@ type SiteFilter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The site's exact name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Part of its name.
+	// Part of its name, in any letter case.
 	Search  string  `protobuf:"bytes,2,opt,name=search,proto3" json:"search,omitempty"`
 	Outcome Outcome `protobuf:"varint,3,opt,name=outcome,proto3,enum=onlooker.v1.Outcome" json:"outcome,omitempty"`
 	// An organization that it loads.
@@ -610,8 +613,9 @@ type FindSitesRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	DatasetId string                 `protobuf:"bytes,1,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
 	Filter    *SiteFilter            `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
-	// "name" (the default), "rank" or "trackers" (most first).
-	OrderBy       string `protobuf:"bytes,3,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// "name" (the default), "rank" or "trackers" (most requests to trackers first). Ties go by name.
+	OrderBy string `protobuf:"bytes,3,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// 100 by default, and at most 1,000.
 	PageSize      uint32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -798,9 +802,11 @@ type VisitBrief struct {
 	// Its archive key.
 	Source    string                 `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
-	// Absent unless a page loaded.
+	// Absent unless the site responded.
 	Requests      *RequestCounts `protobuf:"bytes,5,opt,name=requests,proto3" json:"requests,omitempty"`
 	Organizations []string       `protobuf:"bytes,6,rep,name=organizations,proto3" json:"organizations,omitempty"`
+	// Absent for an ordinary page.
+	PageKind      *string `protobuf:"bytes,7,opt,name=page_kind,json=pageKind,proto3,oneof" json:"page_kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -877,6 +883,13 @@ func (x *VisitBrief) GetOrganizations() []string {
 	return nil
 }
 
+func (x *VisitBrief) GetPageKind() string {
+	if x != nil && x.PageKind != nil {
+		return *x.PageKind
+	}
+	return ""
+}
+
 // RecountRequest names a dataset.
 type RecountRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -926,7 +939,7 @@ func (x *RecountRequest) GetDatasetId() string {
 type RecountResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Sites uint32                 `protobuf:"varint,1,opt,name=sites,proto3" json:"sites,omitempty"`
-	// The counters that differ, in words. Empty if all agree.
+	// The counters that differ, in words: the first 100 found. Empty if all agree.
 	Differences   []string `protobuf:"bytes,2,rep,name=differences,proto3" json:"differences,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1118,7 +1131,7 @@ const file_onlooker_v1_aggregate_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"g\n" +
 	"\rCommittedSite\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x12/\n" +
-	"\x06visits\x18\x02 \x03(\v2\x17.onlooker.v1.VisitBriefR\x06visits\"\xa3\x02\n" +
+	"\x06visits\x18\x02 \x03(\v2\x17.onlooker.v1.VisitBriefR\x06visits\"\xd3\x02\n" +
 	"\n" +
 	"VisitBrief\x124\n" +
 	"\tcondition\x18\x01 \x01(\v2\x16.onlooker.v1.ConditionR\tcondition\x12.\n" +
@@ -1127,7 +1140,10 @@ const file_onlooker_v1_aggregate_proto_rawDesc = "" +
 	"\n" +
 	"start_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x126\n" +
 	"\brequests\x18\x05 \x01(\v2\x1a.onlooker.v1.RequestCountsR\brequests\x12$\n" +
-	"\rorganizations\x18\x06 \x03(\tR\rorganizations\"/\n" +
+	"\rorganizations\x18\x06 \x03(\tR\rorganizations\x12 \n" +
+	"\tpage_kind\x18\a \x01(\tH\x00R\bpageKind\x88\x01\x01B\f\n" +
+	"\n" +
+	"_page_kind\"/\n" +
 	"\x0eRecountRequest\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x01 \x01(\tR\tdatasetId\"I\n" +
@@ -1237,6 +1253,7 @@ func file_onlooker_v1_aggregate_proto_init() {
 	file_onlooker_v1_classified_proto_init()
 	file_onlooker_v1_report_proto_init()
 	file_onlooker_v1_visit_proto_init()
+	file_onlooker_v1_aggregate_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

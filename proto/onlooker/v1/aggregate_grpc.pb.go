@@ -33,8 +33,11 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // AggregateService keeps each dataset's counters. It is internal: users call the gateway. Every call is safe to repeat.
+// A dataset that nothing was committed to is empty, and a dropped one is NOT_FOUND. UNAVAILABLE means that Redis is
+// down or full, and FAILED_PRECONDITION that a newer release wrote the counters.
 type AggregateServiceClient interface {
-	// Commit replaces one site's contribution atomically. It is durable on return.
+	// Commit replaces one site's contribution atomically. It is durable on return. The visits replace all of the
+	// site's earlier ones, except that an OUTCOME_INTERNAL visit gives way to a good one under the same condition.
 	Commit(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[CommitRequest, CommitResponse], error)
 	// Retract takes a site's contribution away, and refuses later commits with a lower token.
 	Retract(ctx context.Context, in *RetractRequest, opts ...grpc.CallOption) (*RetractResponse, error)
@@ -44,7 +47,8 @@ type AggregateServiceClient interface {
 	PageTable(ctx context.Context, in *PageTableRequest, opts ...grpc.CallOption) (*PageTableResponse, error)
 	// FindSites lists the committed sites that match a filter.
 	FindSites(ctx context.Context, in *FindSitesRequest, opts ...grpc.CallOption) (*FindSitesResponse, error)
-	// Recount compares the counters with the sum of the stored contributions.
+	// Recount compares the counters with the sum of the stored contributions, both as they were when it began.
+	// Commits go on meanwhile.
 	Recount(ctx context.Context, in *RecountRequest, opts ...grpc.CallOption) (*RecountResponse, error)
 	// Drop deletes all that is kept for a dataset, and refuses its later commits.
 	Drop(ctx context.Context, in *DropRequest, opts ...grpc.CallOption) (*DropResponse, error)
@@ -136,8 +140,11 @@ func (c *aggregateServiceClient) Drop(ctx context.Context, in *DropRequest, opts
 // for forward compatibility.
 //
 // AggregateService keeps each dataset's counters. It is internal: users call the gateway. Every call is safe to repeat.
+// A dataset that nothing was committed to is empty, and a dropped one is NOT_FOUND. UNAVAILABLE means that Redis is
+// down or full, and FAILED_PRECONDITION that a newer release wrote the counters.
 type AggregateServiceServer interface {
-	// Commit replaces one site's contribution atomically. It is durable on return.
+	// Commit replaces one site's contribution atomically. It is durable on return. The visits replace all of the
+	// site's earlier ones, except that an OUTCOME_INTERNAL visit gives way to a good one under the same condition.
 	Commit(grpc.ClientStreamingServer[CommitRequest, CommitResponse]) error
 	// Retract takes a site's contribution away, and refuses later commits with a lower token.
 	Retract(context.Context, *RetractRequest) (*RetractResponse, error)
@@ -147,7 +154,8 @@ type AggregateServiceServer interface {
 	PageTable(context.Context, *PageTableRequest) (*PageTableResponse, error)
 	// FindSites lists the committed sites that match a filter.
 	FindSites(context.Context, *FindSitesRequest) (*FindSitesResponse, error)
-	// Recount compares the counters with the sum of the stored contributions.
+	// Recount compares the counters with the sum of the stored contributions, both as they were when it began.
+	// Commits go on meanwhile.
 	Recount(context.Context, *RecountRequest) (*RecountResponse, error)
 	// Drop deletes all that is kept for a dataset, and refuses its later commits.
 	Drop(context.Context, *DropRequest) (*DropResponse, error)

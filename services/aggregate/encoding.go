@@ -1,0 +1,155 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+
+	"github.com/klauspost/compress/zstd"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// A stored record is a stamp, new at every write, by which a commit knows that nobody else has changed the site;
+// and then its fields as varints and counted strings, compressed.
+const stampSize = 8
+
+// These fail only on bad options.
+var (
+	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2))
+	decompressor, _ = zstd.NewReader(nil)
+)
+
+func stampOf(stored string) string {
+	return stored[:min(stampSize, len(stored))]
+}
+
+func (r record) encode() []byte {
+	return compressor.EncodeAll(r.plain(), binary.LittleEndian.AppendUint64(make([]byte, 0, 1024), rand.Uint64()))
+}
+
+func (r record) plain() []byte {
+	w := make(writer, 0, 4096)
+	w.number(r.token)
+	w.number(r.token - r.removed)
+	w.message(&pb.Site{Rank: r.site.Rank, Labels: r.site.GetLabels()}) // the name is the record's key
+	w.number(uint64(len(r.visits)))
+	for _, v := range r.visits {
+		w.number(r.token - v.token)
+		w.message(v.brief)
+		w.text(v.scope)
+		w.number(uint64(len(v.tables)))
+		for _, t := range v.tables {
+			w.table(t)
+		}
+	}
+	return w
+}
+
+// decodeRecord reads a site's record. The empty string is that of a site never heard of.
+func decodeRecord(name, stored string) (record, error) {
+	r := record{site: &pb.Site{Name: name}}
+	if stored == "" {
+		return r, nil
+	}
+	plain, err := decompressor.DecodeAll([]byte(stored[len(stampOf(stored)):]), make([]byte, 0, 4096))
+	in := reader{data: plain, texts: string(plain), bad: err != nil}
+	r.token = in.number()
+	r.removed = r.token - in.number()
+	in.message(r.site)
+	r.visits = make([]countedVisit, in.length())
+	for i := range r.visits {
+		v := &r.visits[i]
+		v.token, v.brief = r.token-in.number(), &pb.VisitBrief{}
+		in.message(v.brief)
+		v.scope = in.text()
+		v.tables = make([]tableRows, in.length())
+		for j := range v.tables {
+			v.tables[j] = in.table()
+		}
+	}
+	if in.bad || in.at < len(plain) {
+		return record{}, damaged("the record of %q", name)
+	}
+	return r, nil
+}
+
+type writer []byte
+
+func (w *writer) number(n uint64) {
+	*w = binary.AppendUvarint(*w, n)
+}
+
+func (w *writer) text(s string) {
+	w.number(uint64(len(s)))
+	*w = append(*w, s...)
+}
+
+func (w *writer) message(m proto.Message) {
+	data, _ := proto.Marshal(m) // its strings have come through gRPC, so they are valid
+	w.text(string(data))
+}
+
+func (w *writer) table(t tableRows) {
+	w.number(uint64(t.kind))
+	w.text(t.name)
+	w.number(uint64(len(t.rows)))
+	for _, r := range t.rows {
+		w.text(r.key)
+		w.number(uint64(len(r.values)))
+		for _, n := range r.values {
+			w.number(uint64(n))
+		}
+	}
+}
+
+// reader undoes writer. After a fault it is bad, and what it gives means nothing.
+type reader struct {
+	data  []byte
+	texts string // the same bytes, for strings to share
+	arena values
+	at    int
+	bad   bool
+}
+
+func (r *reader) number() uint64 {
+	n, size := binary.Uvarint(r.data[r.at:])
+	r.bad = r.bad || size <= 0
+	r.at += max(size, 0)
+	return n
+}
+
+// length reads a number of things that each take at least a byte.
+func (r *reader) length() int {
+	n := r.number()
+	if r.bad = r.bad || n > uint64(len(r.data)-r.at); r.bad {
+		return 0
+	}
+	return int(n)
+}
+
+func (r *reader) text() string {
+	n := r.length()
+	r.at += n
+	return r.texts[r.at-n : r.at]
+}
+
+func (r *reader) message(into proto.Message) {
+	err := proto.UnmarshalOptions{Merge: true}.Unmarshal([]byte(r.text()), into)
+	r.bad = r.bad || err != nil
+}
+
+func (r *reader) table() tableRows {
+	t := tableRows{kind: kind(r.number()), name: r.text(), rows: make([]row, r.length())}
+	for i := range t.rows {
+		key, n := r.text(), r.length()
+		if n > len(r.arena) {
+			r.arena = make(values, max(n, 256))
+		}
+		t.rows[i], r.arena = row{key, r.arena[:n:n]}, r.arena[n:]
+		for j := range n {
+			t.rows[i].values[j] = int64(r.number())
+		}
+	}
+	return t
+}

@@ -1,0 +1,30 @@
+#!lua flags=no-writes
+-- Reads a dataset at one instant. ARGV is the format, and the index of the last row wanted of a ranking.
+-- Returns the state and then, for each family: its name, its census, a number of rows, and each one's key and counters.
+local prefix = KEYS[1] .. ':'
+local out = {redis.call('GET', KEYS[1]) or ARGV[1]}
+if out[1] ~= ARGV[1] then return out end
+local function put(value) out[#out + 1] = value or '[]' end
+
+local census = redis.call('HGETALL', prefix .. 'census')
+for i = 1, #census, 2 do
+  local family = census[i]
+  local kind, keys = string.sub(family, 1, 1), {''}
+  if kind == '0' then
+    keys = redis.call('HKEYS', prefix .. 'rows:' .. family)
+  elseif kind == '1' then
+    keys = redis.call('ZRANGE', prefix .. 'rank:' .. family, 0, ARGV[2])
+    keys[#keys + 1] = ''
+  end
+  put(family)
+  put(census[i + 1])
+  put(tostring(#keys))
+  for first = 1, #keys, 1000 do
+    local rows = redis.call('HMGET', prefix .. 'rows:' .. family, unpack(keys, first, math.min(first + 999, #keys)))
+    for j = 1, #rows do
+      put(keys[first + j - 1])
+      put(rows[j])
+    end
+  end
+end
+return out

@@ -1,0 +1,110 @@
+package aggregate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+const maxTablePage = 10_000
+
+// tablePage is the rows wanted of one table.
+type tablePage struct {
+	*table
+	section, scope, search string
+	offset, limit          int
+}
+
+func (d dataset) pageTable(ctx context.Context, req *pb.PageTableRequest) (*pb.Table, error) {
+	p := tablePage{
+		scope: scopeOf(req.GetCondition()), search: strings.ToLower(req.GetSearch()),
+		offset: int(req.GetOffset()), limit: int(min(cmp.Or(req.GetLimit(), topRows), maxTablePage)),
+	}
+	for _, s := range sections {
+		if i := slices.IndexFunc(s.tables, func(t *table) bool { return t.name == req.GetTable() }); i >= 0 {
+			p.table, p.section = s.tables[i], s.title
+		}
+	}
+	switch {
+	case p.table == nil:
+		return nil, status.Errorf(codes.NotFound, "there is no table %q", req.GetTable())
+	case p.kind == ranked:
+		return d.pageRanking(ctx, p)
+	default:
+		return d.pageFixed(ctx, p)
+	}
+}
+
+// matches looks in a row's key, which holds its text cells too, and in its title.
+func (p tablePage) matches(key string) bool {
+	l := p.label(key)
+	return strings.Contains(strings.ToLower(l.key), p.search) || strings.Contains(strings.ToLower(l.title), p.search)
+}
+
+func window[T any](all []T, p tablePage) []T {
+	return all[min(p.offset, len(all)):min(p.offset+p.limit, len(all))]
+}
+
+func (d dataset) pageFixed(ctx context.Context, p tablePage) (*pb.Table, error) {
+	s, err := d.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r, measured := s.reading(p.table, p.scope)
+	out := p.show(p.section, r)
+	rows := slices.DeleteFunc(out.GetRows(), func(row *pb.Row) bool { return !measured || !p.matches(row.GetKey()) })
+	out.Rows, out.TotalRows = window(rows, p), uint32(len(rows))
+	return out, nil
+}
+
+func (d dataset) pageRanking(ctx context.Context, p tablePage) (*pb.Table, error) {
+	if err := d.check(ctx); err != nil {
+		return nil, err
+	}
+	name := p.family(p.scope).String()
+	keys, total, err := d.rankedKeys(ctx, d.sub("rank:"+name), p)
+	if err != nil {
+		return nil, err
+	}
+	keys = append(keys, baseKey) // in one command with the rows, so that the shares are of one instant
+	stored, err := d.fields(ctx, "rows:"+name, keys)
+	if err != nil {
+		return nil, err
+	}
+	var pairs []string
+	for i, key := range keys {
+		pairs = append(pairs, key, stored[i])
+	}
+	r, err := parseReading("", pairs)
+	r.total = total
+	return p.show(p.section, r), err
+}
+
+// rankedKeys gives the keys on the page, and how many match in all.
+func (d dataset) rankedKeys(ctx context.Context, ranking string, p tablePage) ([]string, int64, error) {
+	if p.search == "" {
+		pipe := d.redis.TxPipeline()
+		keys, total := pipe.ZRange(ctx, ranking, int64(p.offset), int64(p.offset+p.limit-1)), pipe.ZCard(ctx, ranking)
+		_, err := pipe.Exec(ctx)
+		return keys.Val(), total.Val(), err
+	}
+	var matches []string
+	seen := map[string]bool{} // a row can move while we walk
+	for start := int64(0); ; start += stride {
+		keys, err := d.redis.ZRange(ctx, ranking, start, start+stride-1).Result()
+		for _, key := range keys {
+			if p.matches(key) && !seen[key] {
+				matches, seen[key] = append(matches, key), true
+			}
+		}
+		if len(keys) < stride {
+			return window(matches, p), int64(len(matches)), err
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package aggregate
+
+import (
+	"slices"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// record is all that Redis keeps of one site. With no visits it is a tombstone.
+type record struct {
+	token   uint64 // of the latest change
+	removed uint64 // of the latest removal
+	site    *pb.Site
+	visits  []countedVisit
+}
+
+// countedVisit is a visit that counts for its site.
+type countedVisit struct {
+	token uint64 // of the commit that brought it
+	brief *pb.VisitBrief
+	contribution
+}
+
+func (v countedVisit) ourFailure() bool {
+	return v.brief.GetOutcome() == pb.Outcome_OUTCOME_INTERNAL
+}
+
+// newRecord makes the record of a commit, or with no visits of a removal.
+func newRecord(ticket *pb.Ticket, visits []*pb.ClassifiedVisit) record {
+	r := record{token: ticket.GetToken(), site: &pb.Site{Name: ticket.GetSite()}}
+	if len(visits) == 0 {
+		r.removed = r.token
+	}
+	for _, v := range onePerCondition(visits) {
+		summary, part := v.GetSummary(), contribute(v)
+		r.site.Rank, r.site.Labels = summary.Rank, summary.GetLabels()
+		r.visits = append(r.visits, countedVisit{r.token, &pb.VisitBrief{
+			Outcome: summary.GetOutcome(), Source: summary.GetSource(), StartTime: v.GetStartTime(),
+			Requests: summary.GetRequests(), PageKind: summary.PageKind,
+		}, part})
+	}
+	return r
+}
+
+// merge applies a change to a record, and reports whether that alters it. The change with the higher token decides,
+// except that a visit in which we failed gives way to the newest good one since the site was last removed.
+// That holds too if the good visit, or the removal, arrives late.
+func (r record) merge(change record) (merged record, altered bool) {
+	if change.token == r.token {
+		return r, false
+	}
+	newer, older := change, r
+	if change.token < r.token {
+		newer, older = r, change
+	}
+	merged = newer
+	merged.removed = max(newer.removed, older.removed)
+	merged.visits = nil
+	altered = change.token > r.token || change.removed > r.removed
+	for _, v := range newer.visits {
+		i := slices.IndexFunc(older.visits, func(o countedVisit) bool { return o.scope == v.scope && !o.ourFailure() })
+		if i >= 0 && older.visits[i].token > merged.removed && (v.ourFailure() || older.visits[i].token > v.token) {
+			v, altered = older.visits[i], true
+		}
+		if v.token < merged.removed { // it stood in for our failure, and has since been removed
+			v = failedVisit(merged.token, v.scope)
+		}
+		merged.visits = append(merged.visits, v)
+	}
+	return merged, altered
+}
+
+// failedVisit is what remains of a visit in which we failed, when only its condition is known.
+func failedVisit(token uint64, scope string) countedVisit {
+	summary := &pb.VisitSummary{Condition: conditionOf(scope), Outcome: pb.Outcome_OUTCOME_INTERNAL}
+	return countedVisit{token, &pb.VisitBrief{Outcome: summary.GetOutcome()}, contribute(&pb.ClassifiedVisit{Summary: summary})}
+}
+
+// addTo adds the site to counters, or takes it away.
+func (r record) addTo(c counters, sign int64) {
+	if len(r.visits) > 0 {
+		c.add(oneSite, sign)
+	}
+	for _, v := range r.visits {
+		c.add(v.contribution, sign)
+	}
+}
+
+func (r record) sources() []string {
+	var sources []string
+	for _, v := range r.visits {
+		if source := v.brief.GetSource(); source != "" {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// committed completes the briefs with what the contributions already say, and so is not stored twice.
+func (r record) committed() *pb.CommittedSite {
+	site := &pb.CommittedSite{Site: r.site}
+	for _, v := range r.visits {
+		v.brief.Condition = conditionOf(v.scope)
+		for _, row := range v.rows(organizations) {
+			if row.key != baseKey {
+				v.brief.Organizations = append(v.brief.Organizations, row.key)
+			}
+		}
+		site.Visits = append(site.Visits, v.brief)
+	}
+	return site
+}

@@ -1,0 +1,213 @@
+package aggregate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// maxDifferences is how many a recount names.
+const maxDifferences = 100
+
+// recount compares the counters with the sum of the records, both as they were at one instant. It checks each sorted
+// set against the hash that it indexes, both as they are now.
+type recount struct {
+	frozen
+	sum         counters
+	differences []string
+	unnamed     int
+}
+
+func (d dataset) recount(ctx context.Context) (*pb.RecountResponse, error) {
+	if err := d.check(ctx); err != nil {
+		return nil, err
+	}
+	f, err := d.freeze(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer f.thaw(ctx)
+	r := &recount{frozen: f, sum: counters{}}
+	if err := r.each(ctx, "sites", func(fields map[string]string) error { return r.addSites(ctx, fields) }); err != nil {
+		return nil, err
+	}
+	sites := uint32(r.sum[sitesFamily][baseKey].at(0))
+	if err := r.checkIndexSizes(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.checkFamilies(ctx); err != nil {
+		return nil, err
+	}
+	slices.Sort(r.differences)
+	if r.unnamed > 0 {
+		r.differences = append(r.differences, fmt.Sprintf("and %d more", r.unnamed))
+	}
+	return &pb.RecountResponse{Sites: sites, Differences: r.differences}, nil
+}
+
+func (r *recount) differ(format string, args ...any) {
+	if len(r.differences) == maxDifferences {
+		r.unnamed++
+		return
+	}
+	r.differences = append(r.differences, fmt.Sprintf(format, args...))
+}
+
+// addSites sums some records, and checks that the indexes hold those that have not changed since.
+func (r *recount) addSites(ctx context.Context, stored map[string]string) error {
+	var names []string
+	var members [len(orders)][]string
+	for name, text := range stored {
+		site, err := decodeRecord(name, text)
+		if err != nil {
+			r.differ("the record of %q cannot be read", name)
+		} else if len(site.visits) > 0 {
+			site.addTo(r.sum, 1)
+			names = append(names, name)
+			for i, member := range site.members() {
+				members[i] = append(members[i], member)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	pipe := r.redis.TxPipeline()
+	now := pipe.HMGet(ctx, r.sub("sites"), names...)
+	var scores [len(orders)]*redis.Cmd
+	for i, o := range orders {
+		scores[i] = scoresOf(ctx, pipe, r.sub("order:"+o.name), members[i])
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return err
+	}
+	for i, o := range orders {
+		found, _ := scores[i].Slice()
+		for j, score := range found {
+			if score == nil && now.Val()[j] == stored[names[j]] {
+				r.differ("the index by %s lacks %q", o.name, names[j])
+			}
+		}
+	}
+	return nil
+}
+
+// scoresOf is ZMSCORE with nil for a missing member, where the client's own method gives 0.
+func scoresOf(ctx context.Context, pipe redis.Pipeliner, key string, members []string) *redis.Cmd {
+	args := []any{"zmscore", key}
+	for _, member := range members {
+		args = append(args, member)
+	}
+	return pipe.Do(ctx, args...)
+}
+
+func (r *recount) checkIndexSizes(ctx context.Context) error {
+	pipe := r.redis.TxPipeline()
+	stored := pipe.HMGet(ctx, r.sub("rows:"+sitesFamily.String()), baseKey)
+	var sizes [len(orders)]*redis.IntCmd
+	for i, o := range orders {
+		sizes[i] = pipe.ZCard(ctx, r.sub("order:"+o.name))
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return err
+	}
+	sites, _ := parseValues(texts(stored.Val())[0])
+	for i, o := range orders {
+		if sizes[i].Val() != sites.at(0) {
+			r.differ("the index by %s holds %d sites of %d", o.name, sizes[i].Val(), sites.at(0))
+		}
+	}
+	return nil
+}
+
+func (r *recount) checkFamilies(ctx context.Context) error {
+	censuses := map[string]string{}
+	for f := range r.sum {
+		censuses[f.String()] = ""
+	}
+	err := r.each(ctx, "census", func(fields map[string]string) error {
+		maps.Copy(censuses, fields)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for name, stored := range censuses {
+		f := parseFamily(name)
+		total, nonzero := census(r.sum[f])
+		r.compare(f, "the number of rows", stored, append(values{int64(len(r.sum[f])), total}, nonzero...))
+		if err := r.checkRows(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *recount) compare(f family, what, stored string, want values) {
+	if got, err := parseValues(stored); err != nil || !got.plus(want, -1).zero() {
+		r.differ("%s: %s is %q, but the sites add up to %s", f.words(), what, stored, want)
+	}
+}
+
+func (f family) words() string {
+	if f.scope == "" {
+		return "table " + f.table
+	}
+	return "table " + f.table + " under " + conditionOf(f.scope).Name()
+}
+
+func rowWords(key string) string {
+	if key == baseKey {
+		return "the base"
+	}
+	return fmt.Sprintf("row %q", strings.ReplaceAll(key, separator, " "))
+}
+
+func (r *recount) checkRows(ctx context.Context, f family) error {
+	want := r.sum[f]
+	err := r.each(ctx, "rows:"+f.String(), func(fields map[string]string) error {
+		for key, stored := range fields {
+			r.compare(f, rowWords(key), stored, want[key])
+			delete(want, key)
+		}
+		if f.kind != ranked || len(fields) == 0 {
+			return nil
+		}
+		return r.checkRanking(ctx, f, slices.Collect(maps.Keys(fields)))
+	})
+	for key, missing := range want {
+		r.compare(f, rowWords(key), "", missing)
+	}
+	return err
+}
+
+func (r *recount) checkRanking(ctx context.Context, f family, keys []string) error {
+	hash, ranking := r.sub("rows:"+f.String()), r.sub("rank:"+f.String())
+	pipe := r.redis.TxPipeline()
+	rows, scores := pipe.HMGet(ctx, hash, keys...), scoresOf(ctx, pipe, ranking, keys)
+	size, hasBase, members := pipe.HLen(ctx, hash), pipe.HExists(ctx, hash, baseKey), pipe.ZCard(ctx, ranking)
+	if _, err := pipe.Exec(ctx); err != nil {
+		return err
+	}
+	if n := size.Val() - one(hasBase.Val()); n != members.Val() {
+		r.differ("%s: its ranking holds %d rows of %d", f.words(), members.Val(), n)
+	}
+	found, _ := scores.Slice()
+	for i, stored := range texts(rows.Val()) {
+		v, _ := parseValues(stored)
+		score, err := redis.NewCmdResult(found[i], nil).Float64()
+		if number, is := found[i].(float64); is { // RESP3 sends a number, and RESP2 text
+			score, err = number, nil
+		}
+		if keys[i] != baseKey && stored != "" && (err != nil || score != float64(-v.at(0))) {
+			r.differ("%s: %s is out of place in its ranking", f.words(), rowWords(keys[i]))
+		}
+	}
+	return nil
+}
