@@ -19,7 +19,7 @@ type authority struct {
 	pem     []byte
 	key     *ecdsa.PrivateKey
 	hostKey *ecdsa.PrivateKey
-	issued  sync.Map // host name to *tls.Certificate
+	issued  sync.Map // order to *tls.Certificate
 }
 
 func newAuthority() (*authority, error) {
@@ -44,9 +44,18 @@ func newAuthority() (*authority, error) {
 	return &authority{cert: cert, pem: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), key: key, hostKey: hostKey}, nil
 }
 
-func (a *authority) issue(name string) (*tls.Certificate, error) {
-	if cert, ok := a.issued.Load(name); ok {
+type order struct {
+	name  string
+	fault Fault
+}
+
+func (a *authority) issue(name string, fault Fault) (*tls.Certificate, error) {
+	key := order{name, fault}
+	if cert, ok := a.issued.Load(key); ok {
 		return cert.(*tls.Certificate), nil
+	}
+	if fault == WrongCert {
+		name = "another-name.example"
 	}
 	template := certificate(name)
 	template.KeyUsage, template.ExtKeyUsage = x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
@@ -55,12 +64,22 @@ func (a *authority) issue(name string) (*tls.Certificate, error) {
 	} else {
 		template.DNSNames = []string{name}
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, a.hostKey.Public(), a.key)
+	issuer, signer := a.cert, a.key
+	switch fault {
+	case Expired:
+		template.NotAfter = time.Now().Add(-time.Minute)
+	case SelfSigned:
+		issuer, signer = template, a.hostKey
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, issuer, a.hostKey.Public(), signer)
 	if err != nil {
 		return nil, err
 	}
 	cert := &tls.Certificate{Certificate: [][]byte{der, a.cert.Raw}, PrivateKey: a.hostKey}
-	a.issued.Store(name, cert)
+	if fault == BareCert {
+		cert.Certificate = cert.Certificate[:1]
+	}
+	a.issued.Store(key, cert)
 	return cert, nil
 }
 

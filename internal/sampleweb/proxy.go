@@ -53,10 +53,7 @@ func (w *Web) tunnel(rw http.ResponseWriter, name string, fault Fault) {
 	var conn net.Conn = peekedConn{raw, buffered.Reader}
 	const tlsHandshake = 0x16
 	if first[0] == tlsHandshake {
-		if fault == WrongCert {
-			name = "another-name.example"
-		}
-		conn = w.secure(conn, name)
+		conn = w.secure(conn, name, fault)
 	}
 	w.tunnels.offer(conn)
 }

@@ -29,9 +29,12 @@ type Fault int
 
 // The faults. A name that the web does not know fails as a DNS error.
 const (
-	Refused   Fault = iota + 1 // the connection is refused
-	Silent                     // the connection is accepted and never answered
-	WrongCert                  // the certificate is for another name
+	Refused    Fault = iota + 1 // the connection is refused
+	Silent                      // the connection is accepted and never answered
+	WrongCert                   // the certificate is for another name
+	Expired                     // the certificate has expired
+	SelfSigned                  // the certificate is signed by its own key
+	BareCert                    // no fault: the certificate comes without the authority's, as most servers send it
 )
 
 // Web is a running sample web.
@@ -124,9 +127,9 @@ func (w *Web) serveOrigin(rw http.ResponseWriter, r *http.Request) {
 }
 
 // secure puts TLS on a tunnel, with a certificate for name.
-func (w *Web) secure(conn net.Conn, name string) net.Conn {
+func (w *Web) secure(conn net.Conn, name string, fault Fault) net.Conn {
 	return tls.Server(conn, &tls.Config{
 		NextProtos:     []string{"h2", "http/1.1"},
-		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return w.authority.issue(name) },
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return w.authority.issue(name, fault) },
 	})
 }

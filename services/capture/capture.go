@@ -132,9 +132,10 @@ func (c *Capturer) watch(ctx context.Context) {
 	}
 }
 
-// Site visits a site under each of settings.ConditionsOf(site), in that order. A site's failure is a recording, and
-// so is one of ours that outlasts its retries. The errors are ctx's, ErrOffline, and that of invalid settings.
-func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSettings) ([]Recording, error) {
+// Site visits a site under each of the conditions in turn; none means settings.ConditionsOf(site). A site's failure
+// is a recording, and so is one of ours that outlasts its retries. The errors are ctx's, ErrOffline, and that of
+// invalid settings.
+func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSettings, conditions ...*pb.Condition) ([]Recording, error) {
 	settings, err := settings.Resolved()
 	if err != nil {
 		return nil, err
@@ -150,8 +151,11 @@ func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSe
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	if len(conditions) == 0 {
+		conditions = settings.ConditionsOf(site)
+	}
 	var recordings []Recording
-	for _, condition := range settings.ConditionsOf(site) {
+	for _, condition := range conditions {
 		result, err := c.firstAnswer(ctx, addresses(site, condition.GetVariant()), settings)
 		if err != nil {
 			return nil, err

@@ -46,7 +46,9 @@ func (r *Recorder) mergeHeld() (extra []*hop) {
 	// fetchLater and preflights have different IDs in the two domains, so they are matched by what they ask for.
 	byRequest := map[key][]*hop{}
 	for _, h := range r.hops {
-		byRequest[key{h.Method, h.URL}] = append(byRequest[key{h.Method, h.URL}], h)
+		if slices.Contains([]string{"Fetch", "Ping", "Preflight"}, h.kind) && !h.fromCache() {
+			byRequest[key{h.Method, h.URL}] = append(byRequest[key{h.Method, h.URL}], h)
+		}
 	}
 	taken := map[*hop]bool{}
 	merge := func(held *hop, among []*hop) bool {
@@ -62,11 +64,7 @@ func (r *Recorder) mergeHeld() (extra []*hop) {
 		return true
 	}
 	strays := slices.DeleteFunc(slices.Clone(r.heldHops), func(held *hop) bool { return merge(held, held.chain.hops) })
-	return slices.DeleteFunc(strays, func(held *hop) bool {
-		return merge(held, slices.DeleteFunc(slices.Clone(byRequest[key{held.Method, held.URL}]), func(h *hop) bool {
-			return h.response != nil && h.kind != "Preflight"
-		}))
-	})
+	return slices.DeleteFunc(strays, func(held *hop) bool { return merge(held, byRequest[key{held.Method, held.URL}]) })
 }
 
 var (

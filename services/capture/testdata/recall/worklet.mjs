@@ -1,0 +1,1 @@
+import "/r/worklet-import.js";
