@@ -14,6 +14,9 @@ import (
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
+// ErrNewer marks a file that a later release can read, and that must therefore not be replaced as damaged.
+var ErrNewer = errors.New("written by a newer Onlooker")
+
 // Read turns a HAR file, Onlooker's or another tool's, gzipped or not, into a visit. The caller sets Source.
 // For another tool's file Site and Settings are nil, and the caller names the site.
 func Read(data []byte) (*pb.Visit, error) {
@@ -30,7 +33,7 @@ func Read(data []byte) (*pb.Visit, error) {
 		return nil, errors.New("not a HAR file: it has no log.entries")
 	}
 	if log.Format > Format {
-		return nil, fmt.Errorf("written by a newer Onlooker (format %d, and this release reads up to %d): upgrade to read it", log.Format, Format)
+		return nil, fmt.Errorf("%w (format %d, and this release reads up to %d): upgrade to read it", ErrNewer, log.Format, Format)
 	}
 	log.Entries = slices.DeleteFunc(log.Entries, func(e *slimEntry) bool { return !e.isRequest() })
 	if log.Format > 0 {

@@ -3,9 +3,6 @@
 package sitelist
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -64,6 +61,14 @@ func Read(name string, r io.Reader, options Options) (*List, error) {
 		return nil, err
 	}
 	return b.list(), nil
+}
+
+// Of applies options to sites that are already known.
+func Of(sites []*pb.Site, options Options) (*List, error) {
+	if _, err := newBuilder(options); err != nil {
+		return nil, err
+	}
+	return &List{Sites: choose(sites, options, func(s *pb.Site) (string, uint32) { return s.GetName(), s.GetRank() })}, nil
 }
 
 // row is a site in the least memory, since most of a long list is often not kept.
@@ -131,12 +136,7 @@ func (b *builder) problem(line int, cause string) {
 
 func (b *builder) list() *List {
 	b.seen = nil
-	// Rank 0 wraps round, so that sites without a rank come last.
-	rows := lowest(b.rows, b.Top, func(r row) uint64 { return uint64(r.rank - 1) })
-	rows = lowest(rows, b.Random, func(r row) uint64 {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", b.Seed, r.name))
-		return binary.BigEndian.Uint64(sum[:])
-	})
+	rows := choose(b.rows, b.Options, func(r row) (string, uint32) { return r.name, r.rank })
 	list := &List{Sites: make([]*pb.Site, len(rows)), Problems: b.problems}
 	labels := map[string]map[string]string{"": nil}
 	for i, r := range rows {
@@ -160,22 +160,4 @@ func labelMap(packed string) map[string]string {
 		labels[pair[0]] = pair[1]
 	}
 	return labels
-}
-
-// lowest keeps the n rows with the lowest keys, in their order. An n of 0 keeps all.
-func lowest(rows []row, n int, key func(row) uint64) []row {
-	if n == 0 || n >= len(rows) {
-		return rows
-	}
-	keys, order := make([]uint64, len(rows)), make([]int, len(rows))
-	for i, r := range rows {
-		keys[i], order[i] = key(r), i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), a-b) })
-	slices.Sort(order[:n])
-	kept := make([]row, n)
-	for i := range kept {
-		kept[i] = rows[order[i]]
-	}
-	return kept
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
 // Cut narrows a report to some of its sites and visits. The zero value keeps all.
@@ -81,6 +83,14 @@ func (c Cut) Keeps(rank uint32, labels map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// Check reports a cut that keeps none of the sites, before they are visited in vain.
+func (c Cut) Check(sites []*pb.Site) error {
+	if !slices.ContainsFunc(sites, func(s *pb.Site) bool { return c.Keeps(s.GetRank(), s.GetLabels()) }) {
+		return fmt.Errorf("no site of the list has %s", c.sites())
+	}
+	return nil
 }
 
 // hasLabel takes a missing label as an empty one.

@@ -16,7 +16,6 @@ import (
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/parallel"
 	"github.com/onlooker/onlooker/internal/progress"
 	"github.com/onlooker/onlooker/internal/render"
-	"github.com/onlooker/onlooker/internal/version"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/aggregate"
 	"github.com/onlooker/onlooker/services/classify"
@@ -158,7 +157,7 @@ func (r *run) whyNothing() error {
 
 // describe adds to the provenance what does not follow from the classified visits.
 func (r *run) describe(p *pb.Provenance, in *Input) {
-	p.OnlookerVersion, p.Subject, p.CreateTime = version.Version, strings.ToValidUTF8(r.Subject, "\ufffd"), timestamppb.Now()
+	p.Subject, p.CreateTime = strings.ToValidUTF8(r.Subject, "\ufffd"), timestamppb.Now()
 	p.Rules = r.Classifier.Info()
 	var lines []string
 	if r.mixedSettings {

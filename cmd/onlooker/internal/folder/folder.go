@@ -42,8 +42,10 @@ const (
 type Manifest struct {
 	Format int  `json:"format"`
 	Kind   Kind `json:"kind"`
-	// Settings are what a scan's visits depend on, by flag.
-	Settings map[string]string `json:"settings,omitempty"`
+	// Settings are a scan's VisitSettings.
+	Settings json.RawMessage `json:"settings,omitempty"`
+	// Network is how its browser reaches sites, by flag. It holds no address of a proxy.
+	Network map[string]string `json:"network,omitempty"`
 }
 
 // ReadManifest returns an error that matches fs.ErrNotExist if dir is not a folder of Onlooker's.
