@@ -188,13 +188,13 @@ func TestMIMEGroups(t *testing.T) {
 }
 
 func TestPageKind(t *testing.T) {
-	article := strings.Repeat("Prices rose again last year. ", 60)
+	article := strings.Repeat("Prices rose again last year. ", 60)[:1000] // as much as capture keeps
 	for _, c := range []struct {
 		want, title, text string
 		requests          []string
 	}{
 		{"parked", "a.example is for sale", "This domain is for sale\nBuy this domain.", nil},
-		{"parked", "bücher.example is for sale", "", nil},
+		{"parked", "Bücher.example is for sale", "", []string{"https://www.xn--bcher-kva.example/"}},
 		{"parked", "", "Diese Domain steht zum Verkauf!", nil},
 		{"parked", "Parked at Loopia", "", nil},
 		{"parked", "a.example", article, []string{"https://a.example/", "https://img.sedoparking.com/x.js"}},
@@ -212,7 +212,7 @@ func TestPageKind(t *testing.T) {
 		{"", "Bridge under construction", "The bridge is under construction until May.", nil},
 		{"", "Houses for sale", "This house is for sale.", nil},
 		{"", "Airport parking", "Your car is parked safely.", nil},
-		{"", "Twitter.com is for sale, says report", article, nil},
+		{"", "Twitter.com is for sale, says report", "", nil},
 		{"", "Scams", `Beware of pages that say "this domain is for sale".`, nil},
 		{"", "How it works!", "See how it works!", nil},
 		{"", "Sedo", "", []string{"https://sedo.com/ 301 /us/", "https://sedo.com/us/"}},

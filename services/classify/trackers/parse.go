@@ -14,8 +14,8 @@ func Parse(text string) (*List, error) {
 			"an Adblock list belongs in --filters, and your own entries in --additions")
 	}
 	var parts map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(text), &parts); err != nil {
-		return nil, fmt.Errorf("its JSON is broken or cut short: %w", err)
+	if err, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &parts)); ok {
+		return nil, fmt.Errorf("its JSON is broken or cut short on line %d: %w", 1+strings.Count(text[:err.Offset], "\n"), err)
 	}
 	var parse func([]byte) (*List, error)
 	switch {
