@@ -172,7 +172,10 @@ type Edition struct {
 	// The condition, outcome, cause and source of each. One without a source has no HAR file: its worker died.
 	Visits []*Visit `protobuf:"bytes,3,rep,name=visits,proto3" json:"visits,omitempty"`
 	// Another tool recorded it, so the site's name may be no address.
-	Foreign       bool `protobuf:"varint,4,opt,name=foreign,proto3" json:"foreign,omitempty"`
+	Foreign bool `protobuf:"varint,4,opt,name=foreign,proto3" json:"foreign,omitempty"`
+	// How the latest try of each visit ended. It differs from the visit's own outcome where an earlier visit stands
+	// in for a failure of ours.
+	Tries         []Outcome `protobuf:"varint,5,rep,packed,name=tries,proto3,enum=onlooker.v1.Outcome" json:"tries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +238,13 @@ func (x *Edition) GetForeign() bool {
 	return false
 }
 
+func (x *Edition) GetTries() []Outcome {
+	if x != nil {
+		return x.Tries
+	}
+	return nil
+}
+
 var File_onlooker_v1_stored_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_stored_proto_rawDesc = "" +
@@ -251,12 +261,13 @@ const file_onlooker_v1_stored_proto_rawDesc = "" +
 	"\x05rules\x18\x06 \x01(\v2\x18.onlooker.v1.StoredRulesR\x05rules\"K\n" +
 	"\vStoredRules\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
-	"\x04info\x18\x02 \x01(\v2\x16.onlooker.v1.RulesInfoR\x04info\"\x8e\x01\n" +
+	"\x04info\x18\x02 \x01(\v2\x16.onlooker.v1.RulesInfoR\x04info\"\xba\x01\n" +
 	"\aEdition\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12%\n" +
 	"\x04site\x18\x02 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x12*\n" +
 	"\x06visits\x18\x03 \x03(\v2\x12.onlooker.v1.VisitR\x06visits\x12\x18\n" +
-	"\aforeign\x18\x04 \x01(\bR\aforeignB;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
+	"\aforeign\x18\x04 \x01(\bR\aforeign\x12*\n" +
+	"\x05tries\x18\x05 \x03(\x0e2\x14.onlooker.v1.OutcomeR\x05triesB;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
 
 var (
 	file_onlooker_v1_stored_proto_rawDescOnce sync.Once
@@ -279,6 +290,7 @@ var file_onlooker_v1_stored_proto_goTypes = []any{
 	(*RulesInfo)(nil),     // 4: onlooker.v1.RulesInfo
 	(*Site)(nil),          // 5: onlooker.v1.Site
 	(*Visit)(nil),         // 6: onlooker.v1.Visit
+	(Outcome)(0),          // 7: onlooker.v1.Outcome
 }
 var file_onlooker_v1_stored_proto_depIdxs = []int32{
 	3, // 0: onlooker.v1.StoredDataset.dataset:type_name -> onlooker.v1.Dataset
@@ -286,11 +298,12 @@ var file_onlooker_v1_stored_proto_depIdxs = []int32{
 	4, // 2: onlooker.v1.StoredRules.info:type_name -> onlooker.v1.RulesInfo
 	5, // 3: onlooker.v1.Edition.site:type_name -> onlooker.v1.Site
 	6, // 4: onlooker.v1.Edition.visits:type_name -> onlooker.v1.Visit
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	7, // 5: onlooker.v1.Edition.tries:type_name -> onlooker.v1.Outcome
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_stored_proto_init() }

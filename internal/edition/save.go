@@ -1,0 +1,107 @@
+package edition
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/onlooker/onlooker/internal/archive"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Recording is a visit, of which the condition, outcome and cause are used, and its plain HAR file if it has one.
+type Recording struct {
+	Visit *pb.Visit
+	HAR   []byte
+}
+
+// Draft is an edition to be saved.
+type Draft struct {
+	Site       *pb.Site
+	Recordings []Recording
+	// Foreign marks a recording by another tool.
+	Foreign bool
+	// Retry keeps the previous edition's visits, except those that were worth another try.
+	Retry bool
+	// Extend keeps the previous edition's visits under other conditions.
+	Extend bool
+}
+
+// part is a visit of a new edition. Without data, its file is copied from the visit's source.
+type part struct {
+	visit *pb.Visit
+	data  []byte
+	try   pb.Outcome
+}
+
+// Save archives an edition, durably. If the token has one already, that is returned unchanged.
+// A failure of ours never replaces a visit: the previous edition's stands in for it.
+func (f Folder) Save(ctx context.Context, token uint64, draft Draft) (*pb.Edition, error) {
+	previous, previousToken, err := f.newestBelow(ctx, token+1)
+	if err != nil || previous != nil && previousToken == token {
+		return previous, err
+	}
+	return f.write(ctx, token, &pb.Edition{Site: draft.Site, Foreign: draft.Foreign}, draft.merge(previous))
+}
+
+// Copy archives another site folder's edition in this one.
+func (f Folder) Copy(ctx context.Context, token uint64, from *pb.Edition) (*pb.Edition, error) {
+	return f.write(ctx, token, &pb.Edition{Site: from.GetSite(), Foreign: from.GetForeign()}, partsOf(from))
+}
+
+func partsOf(e *pb.Edition) []part {
+	parts := make([]part, len(e.GetVisits()))
+	for i, visit := range e.GetVisits() {
+		parts[i] = part{visit: visit, try: e.GetTries()[i]}
+	}
+	return parts
+}
+
+func (d Draft) merge(previous *pb.Edition) []part {
+	earlier := partsOf(previous)
+	var parts []part
+	for _, r := range d.Recordings {
+		next := part{visit: r.Visit, data: r.HAR, try: r.Visit.GetOutcome()}
+		same := func(p part) bool { return p.visit.GetCondition().Name() == r.Visit.GetCondition().Name() }
+		if i := slices.IndexFunc(earlier, same); i >= 0 {
+			switch old := earlier[i]; {
+			case d.Retry && !old.try.Retryable():
+				next = old
+			case next.try == pb.Outcome_OUTCOME_INTERNAL && old.visit.GetOutcome() != pb.Outcome_OUTCOME_INTERNAL:
+				next.visit, next.data = old.visit, nil
+			}
+			earlier = slices.Delete(earlier, i, i+1)
+		}
+		parts = append(parts, next)
+	}
+	if d.Extend && !previous.GetForeign() {
+		return append(earlier, parts...)
+	}
+	return parts
+}
+
+func (f Folder) write(ctx context.Context, token uint64, e *pb.Edition, parts []part) (*pb.Edition, error) {
+	e.Format = format
+	for _, p := range parts {
+		entry := &pb.Visit{Condition: p.visit.GetCondition(), Outcome: p.visit.GetOutcome(), Cause: p.visit.GetCause()}
+		var err error
+		if p.data == nil && p.visit.GetSource() != "" {
+			p.data, err = f.Archive.Get(ctx, p.visit.GetSource())
+		}
+		if err == nil && p.data != nil {
+			entry.Source = path.Join(f.dir(token), archive.VisitFile(entry.GetCondition()))
+			err = f.Archive.Put(ctx, entry.GetSource(), p.data)
+		}
+		if err != nil {
+			return nil, Status(err)
+		}
+		e.Visits, e.Tries = append(e.Visits, entry), append(e.Tries, p.try)
+	}
+	index, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(e)
+	if err != nil {
+		return nil, err
+	}
+	return e, Status(f.Archive.Put(ctx, path.Join(f.dir(token), indexFile), index))
+}

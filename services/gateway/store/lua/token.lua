@@ -1,0 +1,2 @@
+#!lua
+return next_token()

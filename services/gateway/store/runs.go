@@ -1,0 +1,149 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// patience is how long a run waits for more of a list whose sender has fallen silent.
+const patience = 30 * time.Second
+
+var (
+	numberScript  = script("number")
+	beginScript   = script("begin")
+	steerScript   = script("steer")
+	explainScript = script("explain")
+	closeScript   = script("close")
+)
+
+func parseKind(name string) pb.RunKind { return pb.RunKind(pb.RunKind_value["RUN_KIND_"+name]) }
+
+// Begin starts a run, or returns the one that the same request started. A rebuild may bring new rules.
+// A run of the kind ADD takes sites by Add until EndList; the others take their tasks by Feed.
+func (s *Store) Begin(ctx context.Context, dataset, request string, kind pb.RunKind, rules *pb.StoredRules) (RunID, error) {
+	rulesData, err := proto.Marshal(rules)
+	if err != nil {
+		return RunID{}, err
+	}
+	name := strings.TrimPrefix(kind.String(), "RUN_KIND_")
+	number, err := s.call(ctx, numberScript, RunID{Dataset: dataset}, name+" "+request).Uint64()
+	if err != nil {
+		return RunID{}, err
+	}
+	run := RunID{dataset, uint32(number)}
+	return run, s.call(ctx, beginScript, run, name, rulesData, patience.Microseconds()).Err()
+}
+
+// EndList tells a run that no more sites will be added.
+func (s *Store) EndList(ctx context.Context, run RunID) error {
+	return failure(s.redis.HDel(ctx, run.key(""), "open").Err())
+}
+
+// Steer moves a running or paused run to another state, and leaves any other run alone.
+func (s *Store) Steer(ctx context.Context, run RunID, to pb.RunState, cause string) error {
+	return s.call(ctx, steerScript, run, strings.TrimPrefix(to.String(), "RUN_STATE_"), cause).Err()
+}
+
+// Explain says what holds a run up. It is shown until a task finishes, or for as long as a lease.
+func (s *Store) Explain(ctx context.Context, run RunID, problem string) error {
+	return s.call(ctx, explainScript, run, problem, Lease.Milliseconds()).Err()
+}
+
+// Close ends a run if it is still drained, and forgets the dataset's oldest runs.
+func (s *Store) Close(ctx context.Context, run RunID) error {
+	if err := s.call(ctx, closeScript, run).Err(); err != nil {
+		return err
+	}
+	index := key(run.Dataset, "runs")
+	oldest, err := s.redis.ZRangeWithScores(ctx, index, 0, -remembered-1).Result()
+	for _, entry := range oldest {
+		old := RunID{run.Dataset, uint32(entry.Score)}
+		if active, err := s.redis.SIsMember(ctx, key(run.Dataset, "active"), old.Number).Result(); err == nil && !active {
+			// If the first step fails the entry stays, for the next run to try again.
+			if s.redis.Del(ctx, old.key("")).Err() == nil {
+				s.redis.ZRem(ctx, index, entry.Member)
+			}
+		}
+	}
+	return failure(err)
+}
+
+// Run reads a run's progress, without its dataset's name.
+func (s *Store) Run(ctx context.Context, run RunID) (*pb.Run, error) {
+	pipe := s.redis.Pipeline()
+	hash, problem := pipe.HGetAll(ctx, run.key("")), pipe.Get(ctx, run.key(":problem"))
+	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
+		return nil, failure(err)
+	}
+	fields := hash.Val()
+	if len(fields) == 0 {
+		return nil, status.Errorf(codes.NotFound, "the dataset has no run %d", run.Number)
+	}
+	count := func(name string) uint32 { return uint32(number(fields[name])) }
+	moment := func(name string) *timestamppb.Timestamp {
+		if fields[name] == "" {
+			return nil
+		}
+		return timestamppb.New(time.UnixMicro(int64(number(fields[name]))))
+	}
+	return &pb.Run{
+		Id:         run.Number,
+		Kind:       parseKind(fields["kind"]),
+		State:      pb.RunState(pb.RunState_value["RUN_STATE_"+fields["state"]]),
+		Total:      max(count("total"), count("expected")),
+		Done:       count("done"),
+		Failed:     count("failed"),
+		Skipped:    count("skipped"),
+		Problem:    cmp.Or(problem.Val(), fields["cause"]),
+		CreateTime: moment("created"),
+		EndTime:    moment("ended"),
+	}, nil
+}
+
+// Runs reads up to limit runs with numbers below the given one, newest first.
+func (s *Store) Runs(ctx context.Context, dataset string, below uint32, limit int) ([]*pb.Run, error) {
+	entries, err := s.redis.ZRevRangeByScoreWithScores(ctx, key(dataset, "runs"), &redis.ZRangeBy{Min: "0", Max: fmt.Sprint("(", below)}).Result()
+	if err != nil {
+		return nil, failure(err)
+	}
+	var runs []*pb.Run
+	for _, entry := range entries {
+		run, err := s.Run(ctx, RunID{dataset, uint32(entry.Score)})
+		if status.Code(err) == codes.NotFound {
+			continue // it got its number, and has not begun
+		} else if err != nil {
+			return nil, err
+		}
+		if runs = append(runs, run); len(runs) == limit {
+			break
+		}
+	}
+	return runs, nil
+}
+
+// Active reads the runs of a dataset that have not ended, in no order.
+func (s *Store) Active(ctx context.Context, dataset string) ([]*pb.Run, error) {
+	numbers, err := s.redis.SMembers(ctx, key(dataset, "active")).Result()
+	if err != nil {
+		return nil, failure(err)
+	}
+	runs := make([]*pb.Run, len(numbers))
+	for i, n := range numbers {
+		if runs[i], err = s.Run(ctx, RunID{dataset, uint32(number(n))}); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
+}

@@ -1,0 +1,163 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Lease is how long a claim lasts without being renewed.
+const Lease = 15 * time.Second
+
+var (
+	inspectScript = script("inspect")
+	feedScript    = script("feed")
+	claimScript   = script("claim")
+	holdScript    = script("hold")
+	finishScript  = script("finish")
+)
+
+// Needs say what a run is waiting for.
+type Needs struct {
+	// Ready means that Claim would find a task.
+	Ready bool
+	// Hungry means that it is time to Feed it, from Cursor on. The first cursor is empty.
+	Hungry bool
+	Cursor string
+	// Drained means that it only remains to Close it.
+	Drained bool
+}
+
+// Inspect says what a run needs, and begins its next pass over failed sites when that is due.
+func (s *Store) Inspect(ctx context.Context, run RunID) (needs Needs, err error) {
+	reply, err := s.call(ctx, inspectScript, run, Lease.Milliseconds(), batch).Text()
+	if err != nil {
+		return needs, err
+	}
+	return needs, json.Unmarshal([]byte(reply), &needs)
+}
+
+// Item is what a task is about.
+type Item struct {
+	// Name is a site's name or, in a restoration, its archive folder.
+	Name string
+	// Turn counts the earlier passes over the site or, in a derivation, the sources before its own.
+	Turn int
+}
+
+func (i Item) String() string { return fmt.Sprint(i.Turn, " ", i.Name) }
+
+// Page is one step of the scan that fills a run.
+type Page struct {
+	Items []Item
+	Next  string // the next step's cursor
+	Last  bool
+}
+
+// Feed queues the page that was found at a cursor, unless another gateway has.
+func (s *Store) Feed(ctx context.Context, run RunID, cursor string, page Page) error {
+	args := []any{cursor, page.Next, page.Last}
+	for _, item := range page.Items {
+		args = append(args, item.String())
+	}
+	return s.call(ctx, feedScript, run, args...).Err()
+}
+
+// Claim is a gateway's hold on a task.
+type Claim struct {
+	Run     RunID
+	Gateway string
+	entry   string
+}
+
+// Task is a claimed item, and all that was true when it was claimed.
+type Task struct {
+	Claim
+	Item
+	// Token stays the same however often the task is claimed. The next higher number is the task's too.
+	Token uint64
+	// Strikes counts the tries that began and never finished.
+	Strikes int
+	// Member is nil if the dataset has no such site.
+	Member  *Member
+	Dataset *Dataset
+}
+
+// Claim takes an abandoned task, or else the next one. It returns nil if there is none.
+func (s *Store) Claim(ctx context.Context, run RunID, gateway string) (*Task, error) {
+	fields, err := s.call(ctx, claimScript, run, gateway, Lease.Milliseconds()).StringSlice()
+	if errors.Is(err, redis.Nil) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	turn, name, _ := strings.Cut(fields[1], " ")
+	t := &Task{Claim: Claim{run, gateway, fields[0]}, Item: Item{name, int(number(turn))}, Token: number(fields[2]), Strikes: int(number(fields[3]))}
+	if t.Dataset, err = parseDataset(fields[5:]); err != nil {
+		return nil, err
+	}
+	if t.Member, err = parseMember(name, fields[4]); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Renew starts a claim's lease anew.
+func (s *Store) Renew(ctx context.Context, c Claim) error {
+	return s.call(ctx, holdScript, c.Run, c.Gateway, c.entry, 0, "").Err()
+}
+
+// Strike notes that a try begins. It counts against the site unless Release takes it back.
+func (s *Store) Strike(ctx context.Context, t *Task) error {
+	return s.call(ctx, holdScript, t.Run, t.Gateway, t.entry, 0, t.Strikes+1).Err()
+}
+
+// Release gives a task up, to be claimed again after a delay with the given number of strikes.
+func (s *Store) Release(ctx context.Context, t *Task, strikes int, delay time.Duration) error {
+	return s.call(ctx, holdScript, t.Run, t.Gateway, t.entry, (Lease - delay).Milliseconds(), strconv.Itoa(strikes)).Err()
+}
+
+// Result is how a task ended.
+type Result struct {
+	name, detail string
+	committed    bool
+}
+
+// The results of a task.
+var (
+	// Counted is a site that was committed.
+	Counted = Result{name: "counted", committed: true}
+	// Unloaded is a site that was committed, and did not load.
+	Unloaded = Result{name: "failed", committed: true}
+	// Retry is a site that was committed, and is to be visited again in a later pass.
+	Retry = Result{name: "retry", committed: true}
+	// Skipped is a task with nothing to do.
+	Skipped = Result{name: "skipped"}
+)
+
+// Broken is the result of a site whose archived visits cannot be counted.
+func Broken(cause string) Result { return Result{name: "failed", detail: cause} }
+
+// ErrRedo means that a task's work may not have lasted. Release the task, so that it is done again.
+var ErrRedo = errors.New("the task must be done again")
+
+// Finish records the result of a task about the given site, and returns how many tasks the run has queued or claimed.
+func (s *Store) Finish(ctx context.Context, t *Task, site string, r Result) (int, error) {
+	if r == Retry {
+		r.detail = Item{t.Name, t.Turn + 1}.String()
+	}
+	if !r.committed {
+		site = ""
+	}
+	left, err := s.call(ctx, finishScript, t.Run, t.entry, t.Token, t.Dataset.epoch, t.Dataset.generation, site, r.name, r.detail).Int()
+	if left < 0 {
+		return 0, ErrRedo
+	}
+	return left, err
+}
