@@ -43,7 +43,7 @@ type Folder struct {
 // Lasting reports whether an error lies in the site's data, as opposed to an outage that waiting will mend.
 func Lasting(err error) bool {
 	switch status.Code(err) {
-	case codes.InvalidArgument, codes.Internal, codes.DataLoss, codes.NotFound, codes.FailedPrecondition:
+	case codes.InvalidArgument, codes.Internal, codes.DataLoss:
 		return true
 	default:
 		return false

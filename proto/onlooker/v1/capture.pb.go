@@ -375,7 +375,7 @@ type DispatchResponse_Failed struct {
 }
 
 type DispatchResponse_Returned struct {
-	// The last message: the replica is draining, and gives the work back.
+	// The last message: the replica gives the work back, through no fault of the site.
 	Returned bool `protobuf:"varint,7,opt,name=returned,proto3,oneof"`
 }
 

@@ -212,7 +212,19 @@ func (s *Store) TakeTurn(ctx context.Context, id, job string, period time.Durati
 	return s.call(ctx, turnScript, RunID{Dataset: id}, job, period.Microseconds()).Bool()
 }
 
-var turnScript = script("turn")
+var turnScript, noteScript = script("turn"), script("note")
+
+// Note adds a sentence to every later report of a dataset, once.
+func (s *Store) Note(ctx context.Context, id, note string) error {
+	return s.call(ctx, noteScript, RunID{Dataset: id}, note).Err()
+}
+
+// Notes returns a dataset's notes, sorted.
+func (s *Store) Notes(ctx context.Context, id string) ([]string, error) {
+	notes, err := s.redis.SMembers(ctx, key(id, "notes")).Result()
+	slices.Sort(notes)
+	return notes, failure(err)
+}
 
 func number(text string) uint64 {
 	n, _ := strconv.ParseUint(text, 10, 64)

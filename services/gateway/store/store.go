@@ -33,7 +33,7 @@ func New(client redis.UniversalClient) *Store { return &Store{client} }
 
 // The keys of a dataset, and of one of its runs, in the order of lua/prelude.lua.
 var (
-	datasetKeys = []string{"dataset", "sites", "runs", "active", "removals", string(Removal), string(Import), string(OldCounters)}
+	datasetKeys = []string{"dataset", "sites", "runs", "active", "removals", "notes", string(Removal), string(Import), string(OldCounters)}
 	runKeys     = []string{"", ":queue", ":later", ":claims", ":problem"}
 )
 

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
 // Lease is how long a claim lasts without being renewed.
@@ -80,6 +82,7 @@ type Claim struct {
 type Task struct {
 	Claim
 	Item
+	Kind pb.RunKind
 	// Token stays the same however often the task is claimed. The next higher number is the task's too.
 	Token uint64
 	// Strikes counts the tries that began and never finished.
@@ -99,7 +102,8 @@ func (s *Store) Claim(ctx context.Context, run RunID, gateway string) (*Task, er
 	}
 	turn, name, _ := strings.Cut(fields[1], " ")
 	t := &Task{Claim: Claim{run, gateway, fields[0]}, Item: Item{name, int(number(turn))}, Token: number(fields[2]), Strikes: int(number(fields[3]))}
-	if t.Dataset, err = parseDataset(fields[5:]); err != nil {
+	t.Kind = parseKind(fields[5])
+	if t.Dataset, err = parseDataset(fields[6:]); err != nil {
 		return nil, err
 	}
 	if t.Member, err = parseMember(name, fields[4]); err != nil {

@@ -16,4 +16,4 @@ local task = entry[2][2]
 local token, strikes = unpack(redis.call('HMGET', claims, entry[1], entry[1] .. ' strikes'))
 local _, description = member(task:match(' (.*)'))
 local record, rules = unpack(redis.call('HMGET', dataset, 'record', 'rules'))
-return { entry[1], task, token, strikes or '0', description or '', epoch(), generation, record, rules }
+return { entry[1], task, token, strikes or '0', description or '', redis.call('HGET', run, 'kind'), epoch(), generation, record, rules }

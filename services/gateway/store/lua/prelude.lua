@@ -1,6 +1,6 @@
 -- This goes before every script of a dataset. Each is given the same keys, which share one hash slot, and each is
 -- safe to run twice. Redis is never handed a large Lua number, which it would print with an exponent.
-local dataset, sites, runs, active, removals, removed, imports, replaced, run, queue, later, claims, problem = unpack(KEYS)
+local dataset, sites, runs, active, removals, notes, removed, imports, replaced, run, queue, later, claims, problem = unpack(KEYS)
 local id = ARGV[1] -- the run's number, for the scripts that have a run
 
 local function digits(number) return string.format('%.0f', number) end

@@ -1,0 +1,117 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	otelcodes "go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/propagation"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/onlooker/onlooker/internal/edition"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// While an outage lasts, a step is tried again after these pauses, doubling from the first to the longest.
+const firstPause, longestPause = 100 * time.Millisecond, 4 * time.Second
+
+// task is one site on its way from the browser to a commit.
+type task struct {
+	*Server
+	*pb.Work
+	tell func(*pb.DispatchResponse)
+}
+
+// run returns the task's last message.
+func (t task) run(ctx context.Context) *pb.DispatchResponse {
+	ctx = otel.GetTextMapPropagator().Extract(ctx, propagation.MapCarrier(t.GetTraceContext()))
+	ctx, span := otel.Tracer(telemetryScope).Start(ctx, "capture")
+	defer span.End()
+	done, err := t.complete(ctx)
+	if err == nil {
+		return &pb.DispatchResponse{Message: &pb.DispatchResponse_Done{Done: done}}
+	}
+	reason := status.Convert(err).Message()
+	span.SetStatus(otelcodes.Error, reason)
+	if edition.Lasting(err) && ctx.Err() == nil {
+		return &pb.DispatchResponse{Message: &pb.DispatchResponse_Failed{Failed: reason}}
+	}
+	return &pb.DispatchResponse{Message: &pb.DispatchResponse_Returned{Returned: true}}
+}
+
+// complete archives before it commits, and visits only if nothing is archived, so that no outage costs a second visit.
+func (t task) complete(ctx context.Context) (*pb.WorkDone, error) {
+	folder, token := edition.Folder{Archive: t.archive, Path: t.GetFolder()}, t.GetTicket().GetToken()
+	e, err := persist(ctx, t, func() (*pb.Edition, error) { return folder.Get(ctx, token) })
+	if err == nil && e == nil {
+		e, err = t.record(ctx, folder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	applied, err := persist(ctx, t, func() (bool, error) { return folder.Commit(ctx, t.classify, t.GetTicket(), e) })
+	return &pb.WorkDone{Applied: applied, Outcomes: e.GetTries()}, err
+}
+
+func (t task) record(ctx context.Context, folder edition.Folder) (*pb.Edition, error) {
+	recordings, err := persist(ctx, t, func() ([]Recording, error) {
+		recordings, err := t.visit(ctx, t.GetSite(), t.GetSettings())
+		if err != nil && !errors.Is(err, ErrOffline) {
+			err = status.Error(codes.Internal, err.Error())
+		}
+		return recordings, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	draft := edition.Draft{Site: t.GetSite(), Retry: t.GetRetry()}
+	for _, r := range recordings {
+		draft.Recordings = append(draft.Recordings, edition.Recording{Visit: r.Visit, HAR: r.HAR})
+	}
+	return persist(ctx, t, func() (*pb.Edition, error) { return folder.Save(ctx, t.GetTicket().GetToken(), draft) })
+}
+
+// persist repeats a step for as long as an outage lasts. It keeps its slot meanwhile, which pauses the runs.
+func persist[T any](ctx context.Context, t task, step func() (T, error)) (T, error) {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		result, err := step()
+		if err == nil || ctx.Err() != nil || edition.Lasting(err) {
+			return result, err
+		}
+		s := status.Convert(err)
+		if pause == firstPause {
+			slog.WarnContext(ctx, "a site is held up", "site", t.GetSite().GetName(), "error", s.Message())
+		}
+		t.tell(&pb.DispatchResponse{Message: &pb.DispatchResponse_Waiting{Waiting: s.Message()}})
+		if s.Code() == codes.NotFound || s.Code() == codes.FailedPrecondition {
+			return result, err // the dataset may be gone, which only the gateway can tell
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return result, err
+		case <-t.draining.Done():
+			return result, err
+		}
+	}
+}
+
+// visit makes a site's visits, and measures them.
+func (s *Server) visit(ctx context.Context, site *pb.Site, settings *pb.VisitSettings) ([]Recording, error) {
+	start := time.Now()
+	recordings, err := s.visitor.Site(ctx, site, settings)
+	if err != nil {
+		return nil, err
+	}
+	s.duration.Record(ctx, time.Since(start).Seconds())
+	for _, r := range recordings {
+		s.visits.Add(ctx, 1, metric.WithAttributes(attribute.String("outcome", r.Visit.GetOutcome().String())))
+	}
+	return recordings, nil
+}

@@ -1,0 +1,206 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/selection"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// createTimeout bounds a creation. What is still unpublished after twice as long is purged.
+const createTimeout = time.Minute
+
+var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,62}$`)
+
+// plan is a dataset about to be created.
+type plan struct {
+	record *pb.StoredDataset
+	rules  *pb.Rules
+	notes  []string
+}
+
+// CreateDataset publishes the name last, so that nobody sees half a dataset.
+func (g *Gateway) CreateDataset(ctx context.Context, req *pb.CreateDatasetRequest) (*pb.CreateDatasetResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, createTimeout)
+	defer cancel()
+	if !namePattern.MatchString(req.GetName()) {
+		return nil, invalid("name", "%q must be up to 63 lower-case letters, digits, dots, hyphens and underscores, starting with a letter or digit", req.GetName())
+	}
+	request, err := requestID(req.GetRequestId())
+	if err != nil {
+		return nil, err
+	}
+	d, err := g.store.Find(ctx, req.GetName())
+	if status.Code(err) == codes.NotFound {
+		if err = g.create(ctx, req, request); err == nil {
+			d, err = g.store.Find(ctx, req.GetName())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.GetRequestId() != request {
+		return nil, status.Errorf(codes.AlreadyExists, "there is a dataset named %q already", req.GetName())
+	}
+	dataset, err := g.describe(ctx, d)
+	return &pb.CreateDatasetResponse{Dataset: dataset}, err
+}
+
+// create succeeds if the name has a dataset afterwards, even somebody else's.
+func (g *Gateway) create(ctx context.Context, req *pb.CreateDatasetRequest, request string) error {
+	p, err := g.plan(ctx, req, request)
+	if err != nil {
+		return err
+	}
+	id := p.record.GetId()
+	if err := g.store.Doom(ctx, "", id, 2*createTimeout); err != nil {
+		return err
+	}
+	if err := g.build(ctx, p); err != nil {
+		_ = g.runner.Delete(ctx, "", id)
+		return err
+	}
+	if published, err := g.store.Publish(ctx, req.GetName(), id); err != nil {
+		return err
+	} else if !published {
+		return g.runner.Delete(ctx, "", id)
+	}
+	g.runner.Poke(id)
+	return nil
+}
+
+func (g *Gateway) build(ctx context.Context, p *plan) (err error) {
+	id := p.record.GetId()
+	if p.record.Rules, err = g.keepRules(ctx, id, p.rules); err != nil {
+		return err
+	}
+	if err := g.shelf.PutRecord(ctx, p.record); err != nil {
+		return err
+	}
+	if err := g.store.Create(ctx, p.record, 0); err != nil {
+		return err
+	}
+	for _, note := range p.notes {
+		if err := g.store.Note(ctx, id, note); err != nil {
+			return err
+		}
+	}
+	if len(p.record.GetSourceIds()) > 0 {
+		_, err = g.store.Begin(ctx, id, p.record.GetRequestId(), pb.RunKind_RUN_KIND_DERIVE, nil)
+	}
+	return err
+}
+
+// keepRules checks rules, and archives them for a dataset.
+func (g *Gateway) keepRules(ctx context.Context, id string, rules *pb.Rules) (*pb.StoredRules, error) {
+	checked, err := g.classify.CheckRules(ctx, &pb.CheckRulesRequest{Rules: rules})
+	if err != nil {
+		return nil, blame("rules", err)
+	}
+	key, err := g.shelf.PutRules(ctx, id, rules)
+	return &pb.StoredRules{Key: key, Info: checked.GetInfo()}, err
+}
+
+func (g *Gateway) plan(ctx context.Context, req *pb.CreateDatasetRequest, request string) (*plan, error) {
+	settings, err := req.GetSettings().Resolved()
+	if err != nil {
+		return nil, invalid("settings", "%v", err)
+	}
+	p := &plan{rules: req.GetRules(), record: &pb.StoredDataset{
+		Format:    store.Format,
+		Id:        strings.ToLower(rand.Text()[:12]),
+		RequestId: request,
+		Dataset:   &pb.Dataset{Name: req.GetName(), Settings: settings, Derivation: req.GetDerivation(), CreateTime: timestamppb.Now()},
+	}}
+	if req.GetDerivation() == nil {
+		return p, nil
+	}
+	if req.GetSettings() != nil {
+		return nil, invalid("settings", "a derived dataset takes the settings of its first source")
+	}
+	if err := checkDerivation(req.GetDerivation()); err != nil {
+		return nil, err
+	}
+	return p, g.inherit(ctx, p)
+}
+
+func checkDerivation(d *pb.Derivation) error {
+	switch sources := d.GetSources(); {
+	case len(sources) == 0 || len(sources) > maxSources:
+		return invalid("derivation.sources", "give from 1 to %d datasets", maxSources)
+	case len(slices.Compact(slices.Sorted(slices.Values(sources)))) < len(sources):
+		return invalid("derivation.sources", "a dataset is named twice")
+	case d.GetMaxRank() > 0 && d.GetMaxRank() < d.GetMinRank():
+		return invalid("derivation.max_rank", "%d is below min_rank", d.GetMaxRank())
+	case len(d.GetWhere()) > maxWhereBytes:
+		return invalid("derivation.where", "it is longer than %d bytes", maxWhereBytes)
+	case proto.Size(&pb.Site{Labels: d.GetLabels()}) > maxLabelBytes:
+		return invalid("derivation.labels", "they are longer than %d bytes in all", maxLabelBytes)
+	}
+	if _, err := selection.New(d); err != nil {
+		return invalid("derivation.where", "%v", err)
+	}
+	return nil
+}
+
+// inherit gives a derived dataset its sources' IDs and caveats, and the settings and rules of the first.
+func (g *Gateway) inherit(ctx context.Context, p *plan) (err error) {
+	var first *store.Dataset
+	for _, name := range p.record.GetDataset().GetDerivation().GetSources() {
+		source, err := g.store.Find(ctx, name)
+		if err != nil {
+			return err
+		}
+		first = cmp.Or(first, source)
+		if a, b := first.GetDataset().GetSettings(), source.GetDataset().GetSettings(); !slices.Equal(conditionNames(a), conditionNames(b)) {
+			return status.Errorf(codes.FailedPrecondition, "%s is visited under %v and %s under %v: a union needs the same conditions",
+				first.Name(), conditionNames(a), name, conditionNames(b))
+		} else if !proto.Equal(a, b) {
+			p.notes = append(p.notes, fmt.Sprintf("The sites from %s were visited with other settings than those shown.", name))
+		}
+		if err := g.requireSitesSettled(ctx, source); err != nil {
+			return err
+		}
+		notes, err := g.store.Notes(ctx, source.GetId())
+		if err != nil {
+			return err
+		}
+		p.notes, p.record.SourceIds = append(p.notes, notes...), append(p.record.SourceIds, source.GetId())
+	}
+	p.record.Dataset.Settings = first.GetDataset().GetSettings()
+	if p.rules == nil {
+		p.rules, err = g.shelf.Rules(ctx, first.GetRules().GetKey())
+	}
+	return err
+}
+
+func conditionNames(settings *pb.VisitSettings) (names []string) {
+	for _, condition := range settings.Conditions() {
+		names = append(names, condition.Name())
+	}
+	return names
+}
+
+// requireSitesSettled fails while a run is still finding out which sites a dataset has.
+func (g *Gateway) requireSitesSettled(ctx context.Context, d *store.Dataset) error {
+	runs, err := g.store.Active(ctx, d.GetId())
+	for _, run := range runs {
+		if kind := run.GetKind(); kind == pb.RunKind_RUN_KIND_DERIVE || kind == pb.RunKind_RUN_KIND_RESTORE {
+			return status.Errorf(codes.FailedPrecondition, "dataset %q is still being filled by run %d: wait for it to end", d.Name(), run.GetId())
+		}
+	}
+	return err
+}

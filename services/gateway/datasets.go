@@ -1,0 +1,159 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// find reads the dataset that a request names.
+func (g *Gateway) find(ctx context.Context, name string) (*store.Dataset, error) {
+	if name == "" {
+		return nil, invalid("dataset", "give a dataset's name")
+	}
+	return g.store.Find(ctx, name)
+}
+
+func (g *Gateway) describe(ctx context.Context, d *store.Dataset) (_ *pb.Dataset, err error) {
+	dataset := proto.CloneOf(d.GetDataset())
+	dataset.Rules = d.GetRules().GetInfo()
+	if dataset.Sites, err = g.store.Size(ctx, d.GetId()); err != nil {
+		return nil, err
+	}
+	runs, err := g.store.Runs(ctx, d.GetId(), math.MaxUint32, 1)
+	if len(runs) > 0 {
+		dataset.LatestRun = g.present(d, runs[0])
+	}
+	return dataset, err
+}
+
+// GetDataset describes a dataset.
+func (g *Gateway) GetDataset(ctx context.Context, req *pb.GetDatasetRequest) (*pb.GetDatasetResponse, error) {
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	dataset, err := g.describe(ctx, d)
+	return &pb.GetDatasetResponse{Dataset: dataset}, err
+}
+
+// ListDatasets uses the last name of a page as its token.
+func (g *Gateway) ListDatasets(ctx context.Context, req *pb.ListDatasetsRequest) (*pb.ListDatasetsResponse, error) {
+	ids, err := g.store.IDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(ids)), func(name string) bool { return name <= req.GetPageToken() })
+	names, token := cut(names, pageSize(req.GetPageSize()), func(name string) string { return name })
+	response := &pb.ListDatasetsResponse{NextPageToken: token}
+	for _, name := range names {
+		d, err := g.store.Dataset(ctx, ids[name])
+		if errors.Is(err, store.ErrGone) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		dataset, err := g.describe(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		response.Datasets = append(response.Datasets, dataset)
+	}
+	return response, nil
+}
+
+// RebuildDataset counts into a fresh generation of counters, so that a report never mixes two sets of rules.
+func (g *Gateway) RebuildDataset(ctx context.Context, req *pb.RebuildDatasetRequest) (*pb.RebuildDatasetResponse, error) {
+	request, err := requestID(req.GetRequestId())
+	if err != nil {
+		return nil, err
+	}
+	d, err := g.find(ctx, req.GetDataset())
+	if status.Code(err) == codes.NotFound {
+		return g.restore(ctx, req, request, err)
+	} else if err != nil {
+		return nil, err
+	}
+	var rules *pb.StoredRules
+	if req.GetRules() != nil {
+		if rules, err = g.keepRules(ctx, d.GetId(), req.GetRules()); err != nil {
+			return nil, err
+		}
+	}
+	run, err := g.begin(ctx, d, request, pb.RunKind_RUN_KIND_REBUILD, rules)
+	if err == nil {
+		// The runner tries again if this fails.
+		_ = g.runner.FinishChores(ctx, d.GetId(), store.OldCounters, func(store.Chore) bool { return true })
+	}
+	return &pb.RebuildDatasetResponse{Run: run}, err
+}
+
+// restore brings back a dataset that only the archive knows. If it does not either, the error is notFound.
+func (g *Gateway) restore(ctx context.Context, req *pb.RebuildDatasetRequest, request string, notFound error) (*pb.RebuildDatasetResponse, error) {
+	record, err := g.archivedRecord(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	} else if record == nil {
+		return nil, notFound
+	}
+	if req.GetRules() != nil {
+		return nil, status.Errorf(codes.FailedPrecondition, "dataset %q is only in the archive: rebuild it without new rules first", req.GetDataset())
+	}
+	snapshots, err := g.shelf.Snapshots(ctx, record.GetId())
+	if err != nil {
+		return nil, err
+	}
+	if err := g.store.Create(ctx, record, slices.Max(append(snapshots, 0))); err != nil {
+		return nil, err
+	}
+	run, err := g.begin(ctx, &store.Dataset{StoredDataset: record}, request, pb.RunKind_RUN_KIND_RESTORE, nil)
+	if err != nil {
+		return nil, err
+	}
+	if published, err := g.store.Publish(ctx, req.GetDataset(), record.GetId()); err != nil {
+		return nil, err
+	} else if !published {
+		return nil, status.Errorf(codes.Aborted, "another dataset has just been named %q", req.GetDataset())
+	}
+	return &pb.RebuildDatasetResponse{Run: run}, nil
+}
+
+func (g *Gateway) archivedRecord(ctx context.Context, name string) (*pb.StoredDataset, error) {
+	records, err := g.shelf.Records(ctx, name)
+	for _, record := range records {
+		if doomed, err := g.store.IsDoomed(ctx, record.GetId()); err != nil {
+			return nil, err
+		} else if !doomed {
+			return record, store.CheckFormat(record)
+		}
+	}
+	return nil, err
+}
+
+// VerifyDataset asks aggregate for a recount.
+func (g *Gateway) VerifyDataset(ctx context.Context, req *pb.VerifyDatasetRequest) (*pb.VerifyDatasetResponse, error) {
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	recount, err := g.aggregate.Recount(ctx, &pb.RecountRequest{DatasetId: d.Counters()})
+	return &pb.VerifyDatasetResponse{Sites: recount.GetSites(), Differences: recount.GetDifferences()}, err
+}
+
+// DeleteDataset returns once the dataset is out of sight, and as a rule out of storage too.
+func (g *Gateway) DeleteDataset(ctx context.Context, req *pb.DeleteDatasetRequest) (*pb.DeleteDatasetResponse, error) {
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.DeleteDatasetResponse{}, g.runner.Delete(ctx, d.Name(), d.GetId())
+}

@@ -1,0 +1,72 @@
+// Package gateway is Onlooker's public API. This package checks and answers the calls; store holds their effects,
+// runner carries them out, and rest serves them over HTTP.
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc"
+
+	"github.com/onlooker/onlooker/internal/archive"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/replicas"
+	"github.com/onlooker/onlooker/services/gateway/runner"
+	"github.com/onlooker/onlooker/services/gateway/shelf"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// Config holds what a gateway works with. Gateways that share Redis and the archive share the work.
+type Config struct {
+	Redis     redis.UniversalClient
+	Archive   *archive.Archive
+	Classify  pb.ClassifyServiceClient
+	Aggregate pb.AggregateServiceClient
+	// Captures gives the addresses of the capture replicas. It is asked every few seconds.
+	Captures func(context.Context) ([]string, error)
+	// Dial connects to one of them. The gateway closes the connection.
+	Dial func(address string) (*grpc.ClientConn, error)
+	// Retention is how long a visit stays in the archive after another has replaced it. 0 means for ever.
+	Retention time.Duration
+}
+
+// Gateway implements pb.GatewayServiceServer. gateway.proto says what each method does.
+type Gateway struct {
+	pb.UnimplementedGatewayServiceServer
+	store     *store.Store
+	shelf     *shelf.Shelf
+	archive   *archive.Archive
+	runner    *runner.Runner
+	replicas  *replicas.Pool
+	classify  pb.ClassifyServiceClient
+	aggregate pb.AggregateServiceClient
+
+	parsing  *semaphore.Weighted // the bytes of the uploaded HAR files that are being read
+	uploads  *semaphore.Weighted
+	visiting *semaphore.Weighted
+	stopping chan struct{}
+}
+
+// New returns a gateway whose runs make no progress until Run.
+func New(c Config) *Gateway {
+	g := &Gateway{
+		store: store.New(c.Redis), shelf: shelf.New(c.Archive), archive: c.Archive, replicas: replicas.New(c.Captures, c.Dial),
+		classify: c.Classify, aggregate: c.Aggregate,
+		parsing: semaphore.NewWeighted(parsingBudget), uploads: semaphore.NewWeighted(maxUploads), visiting: semaphore.NewWeighted(maxOneOffVisits),
+		stopping: make(chan struct{}),
+	}
+	g.runner = runner.New(runner.Config{
+		Store: g.store, Shelf: g.shelf, Replicas: g.replicas, Classify: c.Classify, Aggregate: c.Aggregate, Retention: c.Retention,
+	})
+	return g
+}
+
+// Run does the gateway's share of all runs until ctx ends. It then ends the streams that watch runs, and waits up to
+// 30 seconds for the sites in flight before it hands them back. It outlasts every outage, so its error is always nil.
+func (g *Gateway) Run(ctx context.Context) error {
+	context.AfterFunc(ctx, func() { close(g.stopping) })
+	g.runner.Run(ctx)
+	return nil
+}

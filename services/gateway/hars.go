@@ -1,0 +1,221 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/onlooker/onlooker/internal/edition"
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/internal/sitelist"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/store"
+	"github.com/onlooker/onlooker/services/gateway/upload"
+)
+
+// parsingBudget is how many bytes of uploads are parsed at a time. A larger file is parsed alone.
+const parsingBudget = 64 << 20
+
+// received collects one file from a stream. Past the limit it keeps nothing.
+type received struct {
+	data     bytes.Buffer
+	tooLarge bool
+}
+
+var errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", har.MaxSize>>20)
+
+func (u *received) add(data []byte) {
+	if u.tooLarge = u.tooLarge || u.data.Len()+len(data) > har.MaxSize; u.tooLarge {
+		u.data = bytes.Buffer{}
+	} else {
+		u.data.Write(data)
+	}
+}
+
+// admitUpload and admitParse wait for room in memory, and return what frees it.
+func (g *Gateway) admitUpload(ctx context.Context) (func(), error) {
+	return func() { g.uploads.Release(1) }, status.FromContextError(g.uploads.Acquire(ctx, 1)).Err()
+}
+
+func (g *Gateway) admitParse(ctx context.Context, u *received) (func(), error) {
+	weight := min(int64(u.data.Len()), parsingBudget)
+	return func() { g.parsing.Release(weight) }, status.FromContextError(g.parsing.Acquire(ctx, weight)).Err()
+}
+
+// ImportHars imports each file as soon as the next begins.
+func (g *Gateway) ImportHars(stream pb.GatewayService_ImportHarsServer) error {
+	ctx := stream.Context()
+	part, err := receiveFirst(stream.Recv)
+	if err != nil {
+		return err
+	}
+	d, err := g.find(ctx, part.GetDataset())
+	if err != nil {
+		return err
+	}
+	if part.GetSite() == nil {
+		return invalid("site", "the first message must begin a file")
+	}
+	leave, err := g.admitUpload(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	response := new(pb.ImportHarsResponse)
+	for part != nil {
+		site, file := part.GetSite(), new(received)
+		for first := true; part != nil && (first || part.GetSite() == nil); first = false {
+			file.add(part.GetData())
+			if part, err = stream.Recv(); err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+		imported, err := g.importHar(ctx, d, site, file)
+		if err != nil {
+			return err
+		}
+		response.Files = append(response.Files, imported)
+	}
+	return stream.SendAndClose(response)
+}
+
+// importHar gives the file's own fault as its problem, and fails only for ours.
+func (g *Gateway) importHar(ctx context.Context, d *store.Dataset, site *pb.Site, file *received) (*pb.ImportedHar, error) {
+	leave, err := g.admitParse(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	draft, err := draftOf(site, file)
+	if err != nil {
+		return &pb.ImportedHar{Site: site.GetName(), Problem: err.Error()}, nil
+	}
+	visit := draft.Recordings[0].Visit
+	if settings := visit.GetSettings(); settings != nil && !proto.Equal(settings, d.GetDataset().GetSettings()) {
+		if err := g.store.Note(ctx, d.GetId(), "Visits were imported that had been made with other settings than those shown."); err != nil {
+			return nil, err
+		}
+	}
+	if err := g.runner.Import(ctx, d, draft); edition.Lasting(err) {
+		return &pb.ImportedHar{Site: draft.Site.GetName(), Problem: status.Convert(err).Message()}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &pb.ImportedHar{Site: draft.Site.GetName(), Condition: visit.GetCondition()}, nil
+}
+
+// draftOf scrubs and reads a file. One of our own keeps its site, which the given rank and labels add to.
+func draftOf(given *pb.Site, file *received) (edition.Draft, error) {
+	if file.tooLarge {
+		return edition.Draft{}, errTooLarge
+	}
+	data, err := har.Scrub(file.data.Bytes())
+	if err != nil {
+		return edition.Draft{}, err
+	}
+	visit, err := har.Read(data)
+	if err != nil {
+		return edition.Draft{}, err
+	}
+	visit.Source = ""
+	draft := edition.Draft{Site: given, Foreign: true, Recordings: []edition.Recording{{Visit: visit, HAR: data}}}
+	if own := visit.GetSite(); own != nil {
+		proto.Merge(own, &pb.Site{Rank: given.Rank, Labels: given.GetLabels()})
+		if name, _ := sitelist.Normalize(own.GetName()); name != own.GetName() {
+			return draft, fmt.Errorf("its site %q is no domain or URL", own.GetName())
+		}
+		draft.Site, draft.Foreign, draft.Extend = own, false, true
+	}
+	return draft, checkSite(draft.Site)
+}
+
+// ClassifyHar reads the whole file before it classifies it.
+func (g *Gateway) ClassifyHar(stream pb.GatewayService_ClassifyHarServer) error {
+	ctx := stream.Context()
+	leave, err := g.admitUpload(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	part, err := receiveFirst(stream.Recv)
+	rules, file := part.GetRules(), new(received)
+	for ; err == nil; part, err = stream.Recv() {
+		if file.add(part.GetData()); file.tooLarge {
+			return invalid("data", "%v", errTooLarge)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	parsed, err := g.admitParse(ctx, file)
+	if err != nil {
+		return err
+	}
+	defer parsed()
+	visit, err := har.Read(file.data.Bytes())
+	if err != nil {
+		return invalid("data", "%v", err)
+	}
+	classified, err := g.inspect(ctx, visit, rules)
+	if err != nil {
+		return err
+	}
+	return stream.SendAndClose(&pb.ClassifyHarResponse{Visit: classified})
+}
+
+// DownloadHar sends the file uncompressed.
+func (g *Gateway) DownloadHar(req *pb.DownloadHarRequest, stream pb.GatewayService_DownloadHarServer) error {
+	ctx := stream.Context()
+	s, err := g.findSite(ctx, req.GetDataset(), req.GetSite())
+	if err != nil {
+		return err
+	}
+	sources := map[string]string{}
+	for _, visit := range s.edition.GetVisits() {
+		if visit.GetSource() != "" {
+			sources[visit.GetCondition().Name()] = visit.GetSource()
+		}
+	}
+	if len(sources) == 0 {
+		return status.Errorf(codes.NotFound, "%s has no recorded visit", s.site.GetName())
+	}
+	source, err := choose(sources, req.GetCondition())
+	if err != nil {
+		return err
+	}
+	data, err := g.archive.Get(ctx, source)
+	if err != nil {
+		return edition.Status(err)
+	}
+	for chunk := range slices.Chunk(data, upload.ChunkBytes) {
+		if err := stream.Send(&pb.DownloadHarResponse{Data: chunk}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// choose picks by a condition's name, which may be empty if there is only one.
+func choose[T any](byCondition map[string]T, condition string) (T, error) {
+	names := slices.Sorted(maps.Keys(byCondition))
+	if condition == "" && len(names) == 1 {
+		condition = names[0]
+	}
+	chosen, ok := byCondition[condition]
+	switch {
+	case ok:
+		return chosen, nil
+	case condition == "":
+		return chosen, invalid("condition", "choose one of %v", names)
+	default:
+		return chosen, status.Errorf(codes.NotFound, "there is no condition %q, only %v", condition, names)
+	}
+}

@@ -1,0 +1,118 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// retryDelay is how long a task that was given up rests before it can be claimed again.
+const retryDelay = 500 * time.Millisecond
+
+// job is a task that this gateway holds, and renews, until finish or release.
+type job struct {
+	*store.Task
+	span trace.Span
+}
+
+// context carries the job's trace, and outlives the runner's context: a job that has begun is wound up.
+func (j *job) context() context.Context { return trace.ContextWithSpan(context.Background(), j.span) }
+
+// claim takes a task from the run whose turn it is. It returns nil if no run has one.
+func (r *Runner) claim(ctx context.Context, from *rota) *job {
+	for ctx.Err() == nil {
+		run, ok := from.next()
+		if !ok {
+			break
+		}
+		task, err := r.Store.Claim(context.WithoutCancel(ctx), run, r.id)
+		if task == nil {
+			// tend offers it again when it has more.
+			from.withdraw(run)
+			if err == nil {
+				r.Poke(run.Dataset)
+			}
+			continue
+		}
+		// After an outage of Redis our own claims look abandoned.
+		if r.hold(task.Claim) {
+			_, span := otel.Tracer(scope).Start(context.Background(), "site", trace.WithAttributes(
+				attribute.String("site", task.Name), attribute.String("dataset", task.Dataset.Name()), attribute.Int64("run", int64(run.Number))))
+			return &job{task, span}
+		}
+	}
+	return nil
+}
+
+func (r *Runner) hold(claim store.Claim) (isNew bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	isNew = !r.held[claim]
+	r.held[claim] = true
+	return isNew
+}
+
+func (r *Runner) drop(j *job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.held, j.Claim)
+}
+
+func (r *Runner) renew(ctx context.Context) (first error) {
+	r.mu.Lock()
+	claims := slices.Collect(maps.Keys(r.held))
+	r.mu.Unlock()
+	for _, claim := range claims {
+		if err := r.Store.Renew(ctx, claim); !errors.Is(err, store.ErrGone) {
+			first = cmp.Or(first, err)
+		}
+	}
+	return first
+}
+
+// finish records a job's result. If that fails, the task is done again; its visits are archived by then.
+func (r *Runner) finish(j *job, site string, result store.Result) {
+	ctx := j.context()
+	left, err := r.Store.Finish(ctx, j.Task, site, result)
+	if err != nil {
+		r.release(j, j.Strikes, nil)
+		return
+	}
+	r.drop(j)
+	j.span.End()
+	r.meters.count(ctx, result)
+	if left == 0 {
+		r.Poke(j.Run.Dataset)
+	}
+}
+
+// release gives a job up, and tells the run's watchers the cause if there is one.
+// If even that fails, the claim's lease runs out.
+func (r *Runner) release(j *job, strikes int, cause error) {
+	ctx := j.context()
+	defer j.span.End()
+	r.drop(j)
+	if err := r.Store.Release(ctx, j.Task, strikes, retryDelay); errors.Is(err, store.ErrGone) {
+		r.sweep(ctx, j.Run.Dataset)
+	} else if cause != nil {
+		j.span.SetStatus(codes.Error, reason(cause))
+		r.explain(ctx, j.Run, reason(cause))
+	}
+}
+
+// explain tells a run's watchers what holds it up. It is a courtesy, so it may fail.
+func (r *Runner) explain(ctx context.Context, run store.RunID, problem string) {
+	slog.DebugContext(ctx, "a run is held up", "run", run.Number, "problem", problem)
+	_ = r.Store.Explain(ctx, run, problem)
+}

@@ -1,0 +1,149 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/onlooker/onlooker/internal/edition"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/replicas"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+const (
+	// A try that began and never finished is a strike. A worker that dies gives one to every site that it had, so
+	// after aloneAfter strikes a site gets a worker to itself, and the innocent ones get no more.
+	aloneAfter  = 2
+	giveUpAfter = 4
+	// drainTimeout is how long a gateway that is stopping waits for its visits.
+	drainTimeout = 30 * time.Second
+)
+
+// dispatch sends sites to one replica as fast as it gives credits, until ctx ends.
+func (r *Runner) dispatch(ctx context.Context, replica *replicas.Replica) {
+	var following sync.WaitGroup
+	var cutByUs atomic.Bool
+	for r.visits.await(ctx) && replica.Reserve(ctx) == nil {
+		j := r.nextVisit(ctx)
+		if j == nil {
+			replica.Pass()
+			continue
+		}
+		events := replica.Start(r.work(j))
+		following.Go(func() { r.follow(j, events, &cutByUs) })
+	}
+	defer time.AfterFunc(drainTimeout, func() {
+		cutByUs.Store(true)
+		replica.Cut()
+	}).Stop()
+	following.Wait()
+}
+
+// nextVisit claims tasks until one needs a browser, and settles the others on the way.
+func (r *Runner) nextVisit(ctx context.Context) *job {
+	for {
+		j := r.claim(ctx, r.visits)
+		switch {
+		case j == nil:
+			return nil
+		case j.Member == nil || j.Member.Foreign:
+			r.perform(ctx, j, r.skipRemoved)
+		case j.Strikes >= giveUpAfter:
+			r.perform(ctx, j, r.giveUp)
+		default:
+			return j
+		}
+	}
+}
+
+func (r *Runner) work(j *job) *pb.Work {
+	traceContext := propagation.MapCarrier{}
+	otel.GetTextMapPropagator().Inject(j.context(), traceContext)
+	return &pb.Work{
+		Ticket:       j.Dataset.Ticket(j.Name, j.Token),
+		Site:         j.Member.Site,
+		Settings:     j.Dataset.GetDataset().GetSettings(),
+		Folder:       r.Shelf.Site(j.Run.Dataset, j.Name).Path,
+		Retry:        j.Turn > 0,
+		Alone:        j.Strikes >= aloneAfter,
+		TraceContext: traceContext,
+	}
+}
+
+// follow sees a site through on a replica.
+func (r *Runner) follow(j *job, events <-chan *pb.DispatchResponse, cutByUs *atomic.Bool) {
+	ctx := j.context()
+	strikes := j.Strikes
+	for event := range events {
+		switch message := event.GetMessage().(type) {
+		case *pb.DispatchResponse_Started:
+			// It is noted now because the worker may be this very process.
+			strikes++
+			_ = r.Store.Strike(ctx, j.Task)
+		case *pb.DispatchResponse_Waiting:
+			r.explain(ctx, j.Run, message.Waiting)
+		case *pb.DispatchResponse_Done:
+			r.finish(j, j.Name, verdict(j, message.Done))
+			return
+		case *pb.DispatchResponse_Failed:
+			slog.WarnContext(ctx, "a site failed in capture", "site", j.Name, "error", message.Failed)
+			r.release(j, j.Strikes+1, fmt.Errorf("%s: %s", j.Name, message.Failed))
+			return
+		default:
+			r.release(j, j.Strikes, nil)
+			return
+		}
+	}
+	if cutByUs.Load() {
+		strikes = j.Strikes
+	}
+	r.release(j, strikes, errors.New("a capture replica went away; its sites are being handed out again"))
+}
+
+func verdict(j *job, done *pb.WorkDone) store.Result {
+	retries := int(j.Dataset.GetDataset().GetSettings().GetRetries())
+	switch outcomes := done.GetOutcomes(); {
+	case j.Turn < retries && slices.ContainsFunc(outcomes, pb.Outcome.Retryable):
+		return store.Retry
+	case slices.ContainsFunc(outcomes, pb.Outcome.Loaded):
+		return store.Counted
+	default:
+		return store.Unloaded
+	}
+}
+
+// skipRemoved clears away what earlier tries archived for a site that is no longer to be visited.
+func (r *Runner) skipRemoved(ctx context.Context, j *job) (string, store.Result, error) {
+	return j.Name, store.Skipped, r.Shelf.Site(j.Run.Dataset, j.Name).Delete(ctx, j.Token, j.Token+1)
+}
+
+// giveUp ends a site as OUTCOME_INTERNAL. What its tries archived may be the very thing that kills, so it goes.
+func (r *Runner) giveUp(ctx context.Context, j *job) (string, store.Result, error) {
+	slog.WarnContext(ctx, "giving up on a site", "site", j.Name, "tries", j.Strikes)
+	draft := edition.Draft{Site: j.Member.Site, Retry: j.Turn > 0}
+	for _, condition := range j.Dataset.GetDataset().GetSettings().ConditionsOf(j.Member.Site) {
+		draft.Recordings = append(draft.Recordings, edition.Recording{Visit: &pb.Visit{
+			Condition: condition,
+			Outcome:   pb.Outcome_OUTCOME_INTERNAL,
+			Cause:     fmt.Sprintf("its worker died or failed in each of %d tries", giveUpAfter),
+		}})
+	}
+	folder := r.Shelf.Site(j.Run.Dataset, j.Name)
+	if err := folder.Delete(ctx, j.Token); err != nil {
+		return j.Name, store.Result{}, err
+	}
+	e, err := folder.Save(ctx, j.Token+1, draft)
+	if err == nil {
+		_, err = folder.Commit(ctx, r.Classify, j.Dataset.Ticket(j.Name, j.Token+1), e)
+	}
+	return j.Name, store.Unloaded, err
+}

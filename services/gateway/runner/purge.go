@@ -1,0 +1,89 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/shelf"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// lastSweep is when a purged dataset is purged once more, for what work in flight has archived since.
+const lastSweep = 30 * time.Minute
+
+// Delete takes a dataset's name away, which cannot be undone. If the purge that follows fails, any gateway finishes it.
+func (r *Runner) Delete(ctx context.Context, name, id string) error {
+	if err := r.Store.Doom(ctx, name, id, choreGrace); err != nil {
+		return err
+	}
+	_ = r.purge(ctx, id)
+	return nil
+}
+
+func (r *Runner) purgeDoomed(ctx context.Context) error {
+	ids, first := r.Store.Doomed(ctx, time.Now())
+	for _, id := range ids {
+		first = cmp.Or(first, r.purge(ctx, id))
+	}
+	return first
+}
+
+func (r *Runner) purge(ctx context.Context, id string) error {
+	counters, err := r.Store.Seal(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, generation := range counters {
+		if _, err := r.Aggregate.Drop(ctx, &pb.DropRequest{DatasetId: generation}); err != nil {
+			return err
+		}
+	}
+	if err := r.Store.Erase(ctx, id); err != nil {
+		return err
+	}
+	if err := r.Shelf.Delete(ctx, id); err != nil {
+		return err
+	}
+	if len(counters) > 0 {
+		return r.Store.Doom(ctx, "", id, lastSweep)
+	}
+	return r.Store.Forget(ctx, id)
+}
+
+// sweep deletes what late work archived for a deleted dataset, ahead of the last sweep. That a dataset is missing from
+// Redis is not enough: Redis may have lost it, and then the archive is all that is left.
+func (r *Runner) sweep(ctx context.Context, id string) {
+	if doomed, _ := r.Store.IsDoomed(ctx, id); doomed {
+		_ = r.Shelf.Delete(ctx, id)
+	}
+}
+
+// prune deletes the editions that were replaced longer ago than the retention. A dataset's turn comes daily at most.
+func (r *Runner) prune(ctx context.Context) error {
+	ids, first := r.Store.IDs(ctx)
+	for _, id := range ids {
+		due, err := r.Store.TakeTurn(ctx, id, "prune", min(r.Retention, 24*time.Hour))
+		if due {
+			err = r.pruneDataset(ctx, id, store.Token(time.Now().Add(-r.Retention)))
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+func (r *Runner) pruneDataset(ctx context.Context, id string, before uint64) error {
+	for shard := range shelf.Shards {
+		folders, err := r.Shelf.Folders(ctx, id, shard)
+		if err != nil {
+			return err
+		}
+		for _, folder := range folders {
+			if err := r.Shelf.Folder(id, folder).Prune(ctx, before); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

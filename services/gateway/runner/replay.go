@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/onlooker/onlooker/internal/edition"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/selection"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// siteTimeout bounds the gateway's own work on one site, which may have HAR files of hundreds of megabytes.
+const siteTimeout = 5 * time.Minute
+
+// step does a task in the gateway itself, and says which site it was about.
+type step func(context.Context, *job) (site string, result store.Result, err error)
+
+// perform does a step and winds its job up. After an outage it rests, so as not to spin.
+func (r *Runner) perform(ctx context.Context, j *job, do step) {
+	stepCtx, cancel := context.WithTimeout(trace.ContextWithSpan(ctx, j.span), siteTimeout)
+	defer cancel()
+	site, result, err := do(stepCtx, j)
+	switch {
+	case err == nil:
+		r.finish(j, site, result)
+	case edition.Lasting(err):
+		slog.WarnContext(stepCtx, "cannot count a site", "site", j.Name, "error", reason(err))
+		r.finish(j, site, store.Broken(j.Name+": "+reason(err)))
+	case ctx.Err() != nil:
+		r.release(j, j.Strikes, nil)
+	default:
+		r.release(j, j.Strikes, err)
+		sleep(ctx, pollInterval)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// replay counts archived sites until ctx ends. Each is committed under its edition's own token, so that a replay
+// never beats a newer visit or a removal.
+func (r *Runner) replay(ctx context.Context) {
+	steps := map[pb.RunKind]step{
+		pb.RunKind_RUN_KIND_REBUILD: r.recount,
+		pb.RunKind_RUN_KIND_DERIVE:  r.derive,
+		pb.RunKind_RUN_KIND_RESTORE: r.restore,
+	}
+	for r.replays.await(ctx) {
+		if j := r.claim(ctx, r.replays); j != nil {
+			r.perform(ctx, j, steps[j.Kind])
+		}
+	}
+}
+
+func (r *Runner) recount(ctx context.Context, j *job) (string, store.Result, error) {
+	folder := r.Shelf.Site(j.Run.Dataset, j.Name)
+	e, token, err := folder.Current(ctx)
+	if e == nil || j.Member == nil {
+		return j.Name, store.Skipped, err
+	}
+	_, err = folder.Commit(ctx, r.Classify, j.Dataset.Ticket(j.Name, token), e)
+	return j.Name, store.Counted, err
+}
+
+func (r *Runner) restore(ctx context.Context, j *job) (string, store.Result, error) {
+	folder := r.Shelf.Folder(j.Run.Dataset, j.Name)
+	e, token, err := folder.Current(ctx)
+	if e == nil {
+		return "", store.Skipped, err
+	}
+	return e.GetSite().GetName(), store.Counted, r.adopt(ctx, j, folder, e, token)
+}
+
+// derive copies a site from a source, so that the new dataset owes that nothing.
+func (r *Runner) derive(ctx context.Context, j *job) (string, store.Result, error) {
+	source := j.Dataset.GetSourceIds()[j.Turn]
+	from := r.Shelf.Site(source, j.Name)
+	e, token, err := from.Current(ctx)
+	if e == nil {
+		return j.Name, store.Skipped, err
+	}
+	if taken, err := r.selects(ctx, j, from, e); !taken {
+		return j.Name, store.Skipped, err
+	}
+	folder := r.Shelf.Site(j.Run.Dataset, j.Name)
+	if e, err = folder.Copy(ctx, token, e); err == nil {
+		err = r.adopt(ctx, j, folder, e, token)
+	}
+	return j.Name, store.Counted, err
+}
+
+func (r *Runner) selects(ctx context.Context, j *job, from edition.Folder, e *pb.Edition) (bool, error) {
+	s, err := selection.New(j.Dataset.GetDataset().GetDerivation())
+	if err != nil || !s.TakesSite(e.GetSite()) {
+		return false, err
+	}
+	if !s.NeedsVisits() {
+		return true, nil
+	}
+	_, visits, err := r.Inspect(ctx, j.Dataset, from, e)
+	if err != nil {
+		return false, err
+	}
+	taken, err := s.TakesVisits(ctx, visits)
+	if err != nil && ctx.Err() == nil {
+		return false, r.abort(ctx, j.Run, fmt.Sprintf("the jq condition failed on %s: %v", j.Name, err))
+	}
+	return taken, err
+}
+
+// adopt makes an archived site a member, and counts it.
+func (r *Runner) adopt(ctx context.Context, j *job, folder edition.Folder, e *pb.Edition, token uint64) error {
+	if err := r.Store.Join(ctx, j.Run.Dataset, e, token); err != nil {
+		return err
+	}
+	_, err := folder.Commit(ctx, r.Classify, j.Dataset.Ticket(e.GetSite().GetName(), token), e)
+	return err
+}
+
+// Inspect reads an edition's visits, and classifies them under a dataset's rules.
+func (r *Runner) Inspect(ctx context.Context, d *store.Dataset, folder edition.Folder, e *pb.Edition) ([]*pb.Visit, []*pb.ClassifiedVisit, error) {
+	visits, err := folder.Visits(ctx, e)
+	if err != nil {
+		return nil, nil, err
+	}
+	classified := make([]*pb.ClassifiedVisit, len(visits))
+	for i, visit := range visits {
+		response, err := r.Classify.Inspect(ctx, &pb.InspectRequest{Visit: visit, With: &pb.InspectRequest_RulesKey{RulesKey: d.GetRules().GetKey()}})
+		if err != nil {
+			return nil, nil, err
+		}
+		classified[i] = response.GetVisit()
+	}
+	return visits, classified, nil
+}

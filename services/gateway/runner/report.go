@@ -1,0 +1,65 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/selection"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// Report reads a dataset's figures, and adds what the gateway knows of their provenance.
+func (r *Runner) Report(ctx context.Context, d *store.Dataset) (*pb.Report, error) {
+	return r.report(ctx, d, 0)
+}
+
+// report takes the run with the given number to have ended.
+func (r *Runner) report(ctx context.Context, d *store.Dataset, ending uint32) (*pb.Report, error) {
+	// The notes are read first: a run that ends in between leaves a needless warning rather than none.
+	notes, err := r.notes(ctx, d, ending)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := r.Aggregate.Summarize(ctx, &pb.SummarizeRequest{DatasetId: d.Counters()})
+	if err != nil {
+		return nil, err
+	}
+	size, err := r.Store.Size(ctx, d.GetId())
+	if err != nil {
+		return nil, err
+	}
+	report := summary.GetReport()
+	if counted := report.GetResults().GetSites(); counted < size {
+		notes = append(notes, fmt.Sprintf("The figures cover %d of the dataset's %d sites: the others have no counted visit yet.", counted, size))
+	} else if counted > size {
+		notes = append(notes, fmt.Sprintf("The figures still include %d sites that are being removed.", counted-size))
+	}
+	p := report.GetProvenance()
+	p.Subject, p.CreateTime, p.Rules, p.Notes = d.Name(), timestamppb.Now(), d.GetRules().GetInfo(), append(p.Notes, notes...)
+	if slices.ContainsFunc(p.GetRecorders(), func(r *pb.Recorder) bool { return strings.HasPrefix(r.GetProgram(), "Onlooker") }) {
+		p.Settings = d.GetDataset().GetSettings()
+	}
+	return report, nil
+}
+
+func (r *Runner) notes(ctx context.Context, d *store.Dataset, ending uint32) ([]string, error) {
+	notes, err := r.Store.Notes(ctx, d.GetId())
+	if err != nil {
+		return nil, err
+	}
+	if derivation := d.GetDataset().GetDerivation(); derivation != nil {
+		notes = slices.Insert(notes, 0, selection.Describe(derivation))
+	}
+	runs, err := r.Store.Active(ctx, d.GetId())
+	for _, run := range runs {
+		if run.GetId() != ending {
+			notes = append(notes, fmt.Sprintf("Run %d has not ended (%d of %d sites done), so the figures will change.", run.GetId(), run.GetDone(), run.GetTotal()))
+		}
+	}
+	return notes, err
+}

@@ -1,0 +1,152 @@
+// Package runner does a gateway's share of the work on every run, and the chores that keep Redis, the counters and
+// the archive in step. All that must outlast a crash is in the store, so any gateway can take over from any other.
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/status"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/replicas"
+	"github.com/onlooker/onlooker/services/gateway/shelf"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+const (
+	// pollInterval is how soon a gateway notices work that came through another.
+	pollInterval = time.Second
+	// stepTimeout bounds one short step, so that a peer that hangs holds nothing up for long.
+	stepTimeout = 20 * time.Second
+	// replayers is how many sites a gateway recounts or copies at a time.
+	replayers = 8
+)
+
+// Config holds what a runner works with.
+type Config struct {
+	Store     *store.Store
+	Shelf     *shelf.Shelf
+	Replicas  *replicas.Pool
+	Classify  pb.ClassifyServiceClient
+	Aggregate pb.AggregateServiceClient
+	// Retention is how long a replaced edition stays in the archive. 0 means for ever.
+	Retention time.Duration
+}
+
+// Runner is safe for concurrent use.
+type Runner struct {
+	Config
+	id      string // names this gateway in its claims
+	visits  *rota  // the runs that have sites to visit
+	replays *rota  // the runs that have archived sites to count
+	poked   chan struct{}
+	queued  atomic.Int64
+	meters  meters
+
+	mu   sync.Mutex
+	busy map[string]bool // the datasets that have runs or chores
+	held map[store.Claim]bool
+}
+
+// New returns a runner that does nothing in the background until Run.
+func New(config Config) *Runner {
+	return &Runner{
+		Config: config, id: rand.Text(), visits: newRota(), replays: newRota(), poked: make(chan struct{}, 1),
+		meters: newMeters(), busy: map[string]bool{}, held: map[store.Claim]bool{},
+	}
+}
+
+// Run works until ctx ends, and then waits a while for the sites in flight.
+func (r *Runner) Run(ctx context.Context) {
+	defer r.observe()()
+	var workers, keeper sync.WaitGroup
+	keepCtx, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
+	keeper.Go(func() { every(keepCtx, store.Lease/5, nil, "renew claims", r.renew) })
+
+	workers.Go(func() { every(ctx, pollInterval, nil, "look for work", r.discover) })
+	workers.Go(func() { every(ctx, pollInterval, r.poked, "tend runs", r.tend) })
+	workers.Go(func() { every(ctx, choreInterval, nil, "finish chores", r.heal) })
+	workers.Go(func() { every(ctx, choreInterval, nil, "purge deleted datasets", r.purgeDoomed) })
+	if r.Retention > 0 {
+		workers.Go(func() { every(ctx, min(r.Retention, time.Minute), nil, "apply the retention", r.prune) })
+	}
+	workers.Go(func() { r.Replicas.Run(ctx, r.dispatch) })
+	for range replayers {
+		workers.Go(func() { r.replay(ctx) })
+	}
+	workers.Wait()
+	stopKeeping()
+	keeper.Wait()
+}
+
+// every does a job now, at each interval and at each poke, until ctx ends. It logs an error once, not each time.
+func every(ctx context.Context, interval time.Duration, poked <-chan struct{}, job string, do func(context.Context) error) {
+	failing := false
+	for tick := time.Tick(interval); ; {
+		err := do(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			slog.WarnContext(ctx, "cannot "+job+"; trying again", "error", reason(err))
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		case <-poked:
+		}
+	}
+}
+
+// reason is an error's message without its gRPC code.
+func reason(err error) string { return status.Convert(err).Message() }
+
+// Poke tells the runner that a dataset's runs have changed, sooner than it would notice.
+func (r *Runner) Poke(dataset string) {
+	r.mu.Lock()
+	r.busy[dataset] = true
+	r.mu.Unlock()
+	select {
+	case r.poked <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Runner) discover(ctx context.Context) error {
+	known := r.busyDatasets()
+	ids, err := r.Store.Busy(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		for _, id := range known {
+			delete(r.busy, id)
+		}
+	}
+	for _, id := range ids {
+		r.busy[id] = true
+	}
+	return err
+}
+
+func (r *Runner) busyDatasets() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.busy))
+}
+
+// eachBusy visits every busy dataset, whatever happens with the others, and returns the first error.
+func (r *Runner) eachBusy(do func(dataset string) error) (first error) {
+	for _, id := range r.busyDatasets() {
+		if err := do(id); first == nil && !errors.Is(err, store.ErrGone) {
+			first = err
+		}
+	}
+	return first
+}

@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/shelf"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// Visits reports whether a kind of run needs a browser. The other kinds count what is archived.
+func Visits(kind pb.RunKind) bool {
+	return kind == pb.RunKind_RUN_KIND_ADD || kind == pb.RunKind_RUN_KIND_REVISIT
+}
+
+// tend gives every active run what it needs next: more tasks, workers, or its end.
+func (r *Runner) tend(ctx context.Context) error {
+	var queued int64
+	defer func() { r.queued.Store(queued) }()
+	return r.eachBusy(func(dataset string) error {
+		runs, first := r.Store.Active(ctx, dataset)
+		for _, run := range runs {
+			if run.GetState() == pb.RunState_RUN_STATE_RUNNING && Visits(run.GetKind()) {
+				queued += max(0, int64(run.GetTotal())-int64(run.GetDone()))
+			}
+			id := store.RunID{Dataset: dataset, Number: run.GetId()}
+			if err := r.tendRun(ctx, id, run); err != nil {
+				r.explain(ctx, id, reason(err))
+				first = cmp.Or(first, err)
+			}
+		}
+		return first
+	})
+}
+
+func (r *Runner) tendRun(ctx context.Context, id store.RunID, run *pb.Run) error {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	needs, err := r.Store.Inspect(ctx, id)
+	if err != nil {
+		return err
+	}
+	if needs.Ready && Visits(run.GetKind()) {
+		r.visits.offer(id)
+	} else if needs.Ready {
+		r.replays.offer(id)
+	}
+	switch {
+	case needs.Hungry:
+		return r.feed(ctx, id, run.GetKind(), needs.Cursor)
+	case needs.Drained:
+		return r.close(ctx, id)
+	}
+	return nil
+}
+
+// close saves a finished run's snapshot, and only then lets the run be seen to have ended.
+func (r *Runner) close(ctx context.Context, id store.RunID) error {
+	run, err := r.Store.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	if run.GetState() == pb.RunState_RUN_STATE_RUNNING {
+		if err := r.conclude(ctx, id, run.GetKind()); err != nil {
+			return err
+		}
+	}
+	return r.Store.Close(ctx, id)
+}
+
+func (r *Runner) conclude(ctx context.Context, id store.RunID, kind pb.RunKind) error {
+	d, err := r.Store.Dataset(ctx, id.Dataset)
+	if err != nil {
+		return err
+	}
+	if kind == pb.RunKind_RUN_KIND_DERIVE {
+		for i, source := range d.GetSourceIds() {
+			if _, err := r.Store.Dataset(ctx, source); errors.Is(err, store.ErrGone) {
+				cause := fmt.Sprintf("its source %s was deleted before it had been copied", d.GetDataset().GetDerivation().GetSources()[i])
+				return r.abort(ctx, id, cause)
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	report, err := r.report(ctx, d, id.Number)
+	if err != nil {
+		return err
+	}
+	return r.Shelf.PutSnapshot(ctx, id.Dataset, id.Number, report)
+}
+
+// abort fails a derivation, and makes the dataset's reports say so.
+func (r *Runner) abort(ctx context.Context, id store.RunID, cause string) error {
+	if err := r.Store.Note(ctx, id.Dataset, "The derivation failed, so sites may be missing."); err != nil {
+		return err
+	}
+	return r.Store.Steer(ctx, id, pb.RunState_RUN_STATE_FAILED, cause)
+}
+
+// position is a cursor: which source or shard a scan has reached, and where in it.
+type position struct {
+	part   int
+	cursor uint64
+}
+
+// feed queues the next page of a run that scans for its sites. So a million-site run is never in memory, or even in
+// its stream, all at once.
+func (r *Runner) feed(ctx context.Context, id store.RunID, kind pb.RunKind, cursor string) error {
+	d, err := r.Store.Dataset(ctx, id.Dataset)
+	if err != nil {
+		return err
+	}
+	var at position
+	_, _ = fmt.Sscan(cursor, &at.part, &at.cursor) // the first cursor is empty
+	var page store.Page
+	parts := 1
+	switch kind {
+	case pb.RunKind_RUN_KIND_RESTORE:
+		parts = shelf.Shards
+		page.Items, err = r.scanArchive(ctx, id.Dataset, &at)
+	case pb.RunKind_RUN_KIND_DERIVE:
+		parts = len(d.GetSourceIds())
+		page.Items, err = r.scanSites(ctx, d.GetSourceIds()[at.part], &at, true)
+	default:
+		page.Items, err = r.scanSites(ctx, id.Dataset, &at, !Visits(kind))
+	}
+	if err != nil {
+		return err
+	}
+	page.Next, page.Last = fmt.Sprint(at.part, " ", at.cursor), at.part == parts
+	if err := r.Store.Feed(ctx, id, cursor, page); err != nil {
+		return err
+	}
+	r.Poke(id.Dataset)
+	return nil
+}
+
+func (r *Runner) scanSites(ctx context.Context, dataset string, at *position, foreignToo bool) (items []store.Item, err error) {
+	members, next, err := r.Store.Scan(ctx, dataset, at.cursor)
+	for _, member := range members {
+		if foreignToo || !member.Foreign {
+			items = append(items, store.Item{Name: member.Site.GetName(), Turn: at.part})
+		}
+	}
+	if at.cursor = next; next == 0 {
+		at.part++
+	}
+	return items, err
+}
+
+func (r *Runner) scanArchive(ctx context.Context, dataset string, at *position) (items []store.Item, err error) {
+	folders, err := r.Shelf.Folders(ctx, dataset, at.part)
+	for _, folder := range folders {
+		items = append(items, store.Item{Name: folder})
+	}
+	at.part++
+	return items, err
+}

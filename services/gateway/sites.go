@@ -1,0 +1,167 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/onlooker/onlooker/internal/edition"
+	"github.com/onlooker/onlooker/internal/sitelist"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/store"
+)
+
+// ListSites asks aggregate, which indexes the sites that it counts.
+func (g *Gateway) ListSites(ctx context.Context, req *pb.ListSitesRequest) (*pb.ListSitesResponse, error) {
+	switch req.GetOrderBy() {
+	case "", "name", "rank", "trackers":
+	default:
+		return nil, invalid("order_by", "%q is none of name, rank and trackers", req.GetOrderBy())
+	}
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	found, err := g.aggregate.FindSites(ctx, &pb.FindSitesRequest{
+		DatasetId: d.Counters(), Filter: req.GetFilter(), OrderBy: req.GetOrderBy(),
+		PageSize: uint32(pageSize(req.GetPageSize())), PageToken: req.GetPageToken(),
+	})
+	return &pb.ListSitesResponse{Sites: found.GetSites(), NextPageToken: found.GetNextPageToken()}, blame("page_token", err)
+}
+
+// archivedSite is a member with its current edition, which is nil before its first visit.
+type archivedSite struct {
+	dataset *store.Dataset
+	site    *pb.Site
+	folder  edition.Folder
+	edition *pb.Edition
+}
+
+func (g *Gateway) findSite(ctx context.Context, dataset, name string) (*archivedSite, error) {
+	d, err := g.find(ctx, dataset)
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return nil, invalid("site", "give a site's name")
+	}
+	member, err := g.member(ctx, d, name)
+	if err != nil {
+		return nil, err
+	} else if member == nil {
+		return nil, unknownSites(d, name)
+	}
+	s := &archivedSite{dataset: d, site: member.Site, folder: g.shelf.Site(d.GetId(), member.Site.GetName())}
+	s.edition, _, err = s.folder.Current(ctx)
+	return s, err
+}
+
+// GetSite passes the site's archived visits through classify.
+func (g *Gateway) GetSite(ctx context.Context, req *pb.GetSiteRequest) (*pb.GetSiteResponse, error) {
+	s, err := g.findSite(ctx, req.GetDataset(), req.GetSite())
+	if err != nil {
+		return nil, err
+	}
+	recordings, visits, err := g.runner.Inspect(ctx, s.dataset, s.folder, s.edition)
+	for _, recording := range recordings {
+		recording.Requests = nil
+	}
+	return &pb.GetSiteResponse{Site: s.site, Visits: visits, Recordings: recordings}, err
+}
+
+// ExportVisits does as GetSite for each site that ListSites gives.
+func (g *Gateway) ExportVisits(req *pb.ExportVisitsRequest, stream pb.GatewayService_ExportVisitsServer) error {
+	ctx := stream.Context()
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return err
+	}
+	for token := ""; ; {
+		page, err := g.aggregate.FindSites(ctx, &pb.FindSitesRequest{DatasetId: d.Counters(), Filter: req.GetFilter(), PageSize: maxPageSize, PageToken: token})
+		if err != nil {
+			return err
+		}
+		for _, found := range page.GetSites() {
+			if err := g.export(ctx, d, found.GetSite().GetName(), stream); err != nil {
+				return err
+			}
+		}
+		if token = page.GetNextPageToken(); token == "" {
+			break
+		}
+	}
+	// The counters that listed the sites are dropped by a rebuild, which must not pass for the end of the list.
+	if now, err := g.store.Dataset(ctx, d.GetId()); err != nil {
+		return err
+	} else if now.Counters() != d.Counters() {
+		return status.Error(codes.Aborted, "the dataset was rebuilt during the export, which may be incomplete")
+	}
+	return nil
+}
+
+func (g *Gateway) export(ctx context.Context, d *store.Dataset, site string, stream pb.GatewayService_ExportVisitsServer) error {
+	folder := g.shelf.Site(d.GetId(), site)
+	e, _, err := folder.Current(ctx)
+	if e == nil {
+		return err // nil if the site has just been removed
+	}
+	_, visits, err := g.runner.Inspect(ctx, d, folder, e)
+	if err != nil {
+		return err
+	}
+	return stream.Send(&pb.ExportVisitsResponse{Visits: visits})
+}
+
+// VisitSite asks any replica for a visit.
+func (g *Gateway) VisitSite(ctx context.Context, req *pb.VisitSiteRequest) (*pb.VisitSiteResponse, error) {
+	name, err := sitelist.Normalize(req.GetSite())
+	if err != nil {
+		return nil, invalid("site", "%q: %v", req.GetSite(), err)
+	}
+	settings, err := req.GetSettings().Resolved()
+	if err != nil {
+		return nil, invalid("settings", "%v", err)
+	}
+	if _, err := g.classify.CheckRules(ctx, &pb.CheckRulesRequest{Rules: req.GetRules()}); err != nil {
+		return nil, blame("rules", err)
+	}
+	if !g.visiting.TryAcquire(1) {
+		return nil, status.Errorf(codes.ResourceExhausted, "%d one-off visits are under way, which is the limit: add many sites to a dataset instead", maxOneOffVisits)
+	}
+	defer g.visiting.Release(1)
+	replica := g.replicas.Any(ctx)
+	if replica == nil {
+		return nil, status.Error(codes.Unavailable, noReplica)
+	}
+	recordings, err := replica.Record(ctx, &pb.RecordRequest{Site: &pb.Site{Name: name}, Settings: settings})
+	if err != nil {
+		return nil, err
+	}
+	response := new(pb.VisitSiteResponse)
+	for {
+		recording, err := recordings.Recv()
+		if errors.Is(err, io.EOF) {
+			return response, nil
+		} else if err != nil {
+			return nil, err
+		}
+		visit, err := g.inspect(ctx, recording.GetVisit(), req.GetRules())
+		if err != nil {
+			return nil, err
+		}
+		recording.Visit.Requests = nil
+		response.Visits, response.Recordings = append(response.Visits, visit), append(response.Recordings, recording.GetVisit())
+	}
+}
+
+func (g *Gateway) inspect(ctx context.Context, visit *pb.Visit, rules *pb.Rules) (*pb.ClassifiedVisit, error) {
+	request := &pb.InspectRequest{Visit: visit}
+	if rules != nil {
+		request.With = &pb.InspectRequest_Rules{Rules: rules}
+	}
+	response, err := g.classify.Inspect(ctx, request)
+	return response.GetVisit(), blame("rules", err)
+}

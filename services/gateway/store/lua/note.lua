@@ -1,0 +1,2 @@
+#!lua
+return redis.call('SADD', notes, ARGV[2])
