@@ -104,13 +104,14 @@ func NewFigure(table *pb.Table, links Links) Figure {
 	return f
 }
 
-// Grid is a table laid out for the "grid" template. Sides go one under another, so that it stays narrow.
+// Grid is a table laid out for the "grid" template.
 type Grid struct {
 	Table   *pb.Table
 	Columns []*pb.Column
-	Sided   bool
-	Rows    []GridRow
-	More    string
+	// Sides go one under another, so that the table stays narrow; or across, if each has one column.
+	Sided, Across bool
+	Rows          []GridRow
+	More          string
 }
 
 // GridRow is a row with a line for each side.
@@ -138,11 +139,14 @@ func NewGrid(table *pb.Table, rows []*pb.Row, links Links) Grid {
 		}
 		sides[i] = append(sides[i], column)
 	}
-	grid := Grid{Table: table, Sided: len(sides) > 1}
 	if len(sides) == 0 {
-		return grid
+		return Grid{Table: table}
 	}
-	grid.Columns = sides[0]
+	grid := Grid{Table: table, Across: len(sides) > 1 && len(sides[0]) == 1}
+	if grid.Across {
+		sides = [][]*pb.Column{slices.Concat(sides...)}
+	}
+	grid.Columns, grid.Sided = sides[0], len(sides) > 1
 	for _, row := range rows {
 		laid := GridRow{Label: row.Label(), Link: links.Row(table.Name, row.Key)}
 		for _, columns := range sides {

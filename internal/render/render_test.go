@@ -75,7 +75,7 @@ func TestFindingsAndShares(t *testing.T) {
 	summary, html := shown(t, doc)
 	contains(t, summary, true, "Acme is contacted by 67% of the 3 sites that responded", "Beta 33% 1 of 3")
 	contains(t, summary, false, "SAMPLE", "Timed out")
-	contains(t, html, true, "Acme is contacted by 67% of the 3 sites that responded", `width="66.67%"`, "c.example",
+	contains(t, html, true, "<p>of the 3 sites that responded contact a known tracker", "Acme is contacted by 67% of the 3 sites that responded", `width="66.67%"`, "c.example",
 		// A third of the sites have no organization, two thirds at most one, and all at most two.
 		`d="M0 100H0.00V66.67H50.00V33.33H100.00V0.00H100"`)
 	contains(t, html, false, "Sample data")

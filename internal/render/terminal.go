@@ -17,8 +17,8 @@ const (
 	sampleNotice = "These figures come from Onlooker's built-in sample web. They describe no real site."
 
 	summaryRows = 8
-	labelWidth  = 44
-	barWidth    = 16
+	labelWidth  = 58
+	barWidth    = 12
 )
 
 // Summary prints a report's findings and headline tables.
@@ -65,8 +65,8 @@ func (f Finding) line() string {
 	if f.Value.Parts != "" {
 		line += " (" + f.Value.Parts + ")"
 	}
-	if f.Side != "" {
-		line = f.Side + ": " + line
+	if about := cmp.Or(f.Side, f.Subject); about != "" {
+		line = about + ": " + line
 	}
 	return line + "."
 }

@@ -36,9 +36,16 @@ func (v View) OtherNotes() []string { return v.Notes[len(v.FirstNotes()):] }
 // Finding is a row of a table as a sentence.
 type Finding struct {
 	// The side or condition that it is true of, where there are several.
-	Side     string
-	Sentence string
-	Value    Value
+	Side string
+	// What a difference is in, such as "Google" and "Organizations".
+	Subject, Table string
+	Sentence       string
+	Value          Value
+}
+
+// Rest is the sentence as it goes on after the figure, if it opens with that.
+func (f Finding) Rest() string {
+	return strings.TrimPrefix(f.Sentence, f.Value.Text+" ")
 }
 
 // ReportView shows a report, with its conditions side by side.
@@ -123,8 +130,8 @@ func greatestDifference(table *pb.Table) (finding Finding, ok bool) {
 				continue
 			}
 			greatest, ok = size, true
-			finding = Finding{Value: Value{Text: b.Change}, Sentence: fmt.Sprintf("%s, %s: %s (%s) in %s, against %s (%s) in %s",
-				table.Title, row.Label(), b.Text, b.Parts, lead.GetSide(), a.Text, a.Parts, leads[0].GetSide())}
+			finding = Finding{Subject: row.Label(), Table: table.Title, Value: Value{Text: b.Change}, Sentence: fmt.Sprintf(
+				"%s in %s (%s), against %s in %s (%s)", b.Text, lead.GetSide(), b.Parts, a.Text, leads[0].GetSide(), a.Parts)}
 		}
 	}
 	return finding, ok

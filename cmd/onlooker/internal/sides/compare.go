@@ -36,9 +36,14 @@ func Compare(ctx context.Context, sources []Source, options Options) (*pb.Compar
 		if chosen[i], err = compare.Choose(source.Name, source.Report, options.Conditions); err != nil {
 			return nil, err
 		}
-		if len(sources) == 1 && (len(chosen[i]) > 1 || options.Split != nil) {
-			for j := range chosen[i] {
-				chosen[i][j].Name = strings.TrimSpace(strings.TrimPrefix(chosen[i][j].Name, source.Name))
+	}
+	// A side's name holds only what tells it from the others.
+	if len(sources) == 1 {
+		for i := range chosen[0] {
+			if side := &chosen[0][i]; len(chosen[0]) == 1 && options.Split != nil {
+				side.Name = ""
+			} else {
+				side.Name = side.Results.Condition.Name()
 			}
 		}
 	}
