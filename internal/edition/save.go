@@ -11,7 +11,7 @@ import (
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
-// Recording is a visit, of which the condition, outcome and cause are used, and its plain HAR file if it has one.
+// Recording is a visit, of which the condition, outcome, cause and start time are used, and its plain HAR file if it has one.
 type Recording struct {
 	Visit *pb.Visit
 	HAR   []byte
@@ -25,7 +25,7 @@ type Draft struct {
 	Foreign bool
 	// Retry keeps the previous edition's visits, except those that were worth another try.
 	Retry bool
-	// Extend keeps the previous edition's visits under other conditions.
+	// Extend keeps the previous edition's visits under other conditions, and those that are later.
 	Extend bool
 }
 
@@ -46,9 +46,15 @@ func (f Folder) Save(ctx context.Context, token uint64, draft Draft) (*pb.Editio
 	return f.write(ctx, token, &pb.Edition{Site: draft.Site, Foreign: draft.Foreign}, draft.merge(previous))
 }
 
-// Copy archives another site folder's edition in this one.
-func (f Folder) Copy(ctx context.Context, token uint64, from *pb.Edition) (*pb.Edition, error) {
-	return f.write(ctx, token, &pb.Edition{Site: from.GetSite(), Foreign: from.GetForeign()}, partsOf(from))
+// Copy archives another site folder's edition in this one: those of its visits for which keep is true.
+func (f Folder) Copy(ctx context.Context, token uint64, from *pb.Edition, keep []bool) (*pb.Edition, error) {
+	var parts []part
+	for i, p := range partsOf(from) {
+		if keep[i] {
+			parts = append(parts, p)
+		}
+	}
+	return f.write(ctx, token, &pb.Edition{Site: from.GetSite(), Foreign: from.GetForeign()}, parts)
 }
 
 func partsOf(e *pb.Edition) []part {
@@ -60,6 +66,9 @@ func partsOf(e *pb.Edition) []part {
 }
 
 func (d Draft) merge(previous *pb.Edition) []part {
+	if d.Extend && previous.GetForeign() || d.Foreign {
+		previous = nil
+	}
 	earlier := partsOf(previous)
 	var parts []part
 	for _, r := range d.Recordings {
@@ -67,7 +76,7 @@ func (d Draft) merge(previous *pb.Edition) []part {
 		same := func(p part) bool { return p.visit.GetCondition().Name() == r.Visit.GetCondition().Name() }
 		if i := slices.IndexFunc(earlier, same); i >= 0 {
 			switch old := earlier[i]; {
-			case d.Retry && !old.try.Retryable():
+			case d.Retry && !old.try.Retryable(), d.Extend && outranks(old.visit, next.visit):
 				next = old
 			case next.try == pb.Outcome_OUTCOME_INTERNAL && old.visit.GetOutcome() != pb.Outcome_OUTCOME_INTERNAL:
 				next.visit, next.data = old.visit, nil
@@ -76,16 +85,20 @@ func (d Draft) merge(previous *pb.Edition) []part {
 		}
 		parts = append(parts, next)
 	}
-	if d.Extend && !previous.GetForeign() {
+	if d.Extend {
 		return append(earlier, parts...)
 	}
 	return parts
 }
 
+func outranks(old, next *pb.Visit) bool {
+	return old.GetOutcome() != pb.Outcome_OUTCOME_INTERNAL && old.GetStartTime().AsTime().After(next.GetStartTime().AsTime())
+}
+
 func (f Folder) write(ctx context.Context, token uint64, e *pb.Edition, parts []part) (*pb.Edition, error) {
 	e.Format = format
 	for _, p := range parts {
-		entry := &pb.Visit{Condition: p.visit.GetCondition(), Outcome: p.visit.GetOutcome(), Cause: p.visit.GetCause()}
+		entry := &pb.Visit{Condition: p.visit.GetCondition(), Outcome: p.visit.GetOutcome(), Cause: p.visit.GetCause(), StartTime: p.visit.GetStartTime()}
 		var err error
 		if p.data == nil && p.visit.GetSource() != "" {
 			p.data, err = f.Archive.Get(ctx, p.visit.GetSource())

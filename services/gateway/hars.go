@@ -104,15 +104,22 @@ func (g *Gateway) importHar(ctx context.Context, d *store.Dataset, site *pb.Site
 			return nil, err
 		}
 	}
-	if err := g.runner.Import(ctx, d, draft); edition.Lasting(err) {
+	e, err := g.runner.Import(ctx, d, draft)
+	if edition.Lasting(err) {
 		return &pb.ImportedHar{Site: draft.Site.GetName(), Problem: status.Convert(err).Message()}, nil
 	} else if err != nil {
 		return nil, err
 	}
+	isThis := func(kept *pb.Visit) bool {
+		return proto.Equal(kept.GetCondition(), visit.GetCondition()) && proto.Equal(kept.GetStartTime(), visit.GetStartTime())
+	}
+	if !slices.ContainsFunc(e.GetVisits(), isThis) {
+		return &pb.ImportedHar{Site: draft.Site.GetName(), Problem: "the dataset has a later or better visit to its site"}, nil
+	}
 	return &pb.ImportedHar{Site: draft.Site.GetName(), Condition: visit.GetCondition()}, nil
 }
 
-// draftOf scrubs and reads a file. One of our own keeps its site, which the given rank and labels add to.
+// draftOf scrubs and reads a file. One of our own names its site itself.
 func draftOf(given *pb.Site, file *received) (edition.Draft, error) {
 	if file.tooLarge {
 		return edition.Draft{}, errTooLarge
@@ -128,7 +135,9 @@ func draftOf(given *pb.Site, file *received) (edition.Draft, error) {
 	visit.Source = ""
 	draft := edition.Draft{Site: given, Foreign: true, Recordings: []edition.Recording{{Visit: visit, HAR: data}}}
 	if own := visit.GetSite(); own != nil {
-		proto.Merge(own, &pb.Site{Rank: given.Rank, Labels: given.GetLabels()})
+		if given.Rank != nil || len(given.GetLabels()) > 0 {
+			own.Rank, own.Labels = given.Rank, given.GetLabels()
+		}
 		if name, _ := sitelist.Normalize(own.GetName()); name != own.GetName() {
 			return draft, fmt.Errorf("its site %q is no domain or URL", own.GetName())
 		}

@@ -244,22 +244,20 @@ func (x *Dataset) GetLatestRun() *Run {
 	return nil
 }
 
-// Derivation selects sites from other datasets. A site is taken, with all its visits, if it meets every field
-// that is set. Of a site that several sources give, the visits made or imported last count.
+// Derivation selects sites from other datasets. A site is taken if it meets every field that is set.
+// Of a site that several sources give, the visits made or imported last count.
 type Derivation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The datasets to unite: up to 100, visited under the same conditions.
 	Sources []string `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
-	// The site has all of these labels.
-	Labels map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The site has a rank, and it is at least this.
-	MinRank uint32 `protobuf:"varint,3,opt,name=min_rank,json=minRank,proto3" json:"min_rank,omitempty"`
-	// The site has a rank, and it is at most this.
-	MaxRank uint32 `protobuf:"varint,4,opt,name=max_rank,json=maxRank,proto3" json:"max_rank,omitempty"`
-	// A jq condition that is true of one of its visits, given as `onlooker query` gives them.
-	Where string `protobuf:"bytes,5,opt,name=where,proto3" json:"where,omitempty"`
-	// None of its visits found a parked, placeholder or directory-listing page.
-	ExcludeParked bool `protobuf:"varint,6,opt,name=exclude_parked,json=excludeParked,proto3" json:"exclude_parked,omitempty"`
+	// Each is "HEADING=VALUE", in any letter case. The site has, for each heading, one of the values given for it.
+	Labels []string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
+	// The site has a rank in this band, such as "1-1000" or "1001-".
+	Ranks string `protobuf:"bytes,3,opt,name=ranks,proto3" json:"ranks,omitempty"`
+	// The kinds of page whose visits are left out: "parked", "placeholder" and "directory-listing".
+	Exclude []string `protobuf:"bytes,4,rep,name=exclude,proto3" json:"exclude,omitempty"`
+	// A jq condition that is true of one of the site's other visits, given as `onlooker query` gives them.
+	Where         string `protobuf:"bytes,5,opt,name=where,proto3" json:"where,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -301,25 +299,25 @@ func (x *Derivation) GetSources() []string {
 	return nil
 }
 
-func (x *Derivation) GetLabels() map[string]string {
+func (x *Derivation) GetLabels() []string {
 	if x != nil {
 		return x.Labels
 	}
 	return nil
 }
 
-func (x *Derivation) GetMinRank() uint32 {
+func (x *Derivation) GetRanks() string {
 	if x != nil {
-		return x.MinRank
+		return x.Ranks
 	}
-	return 0
+	return ""
 }
 
-func (x *Derivation) GetMaxRank() uint32 {
+func (x *Derivation) GetExclude() []string {
 	if x != nil {
-		return x.MaxRank
+		return x.Exclude
 	}
-	return 0
+	return nil
 }
 
 func (x *Derivation) GetWhere() string {
@@ -327,13 +325,6 @@ func (x *Derivation) GetWhere() string {
 		return x.Where
 	}
 	return ""
-}
-
-func (x *Derivation) GetExcludeParked() bool {
-	if x != nil {
-		return x.ExcludeParked
-	}
-	return false
 }
 
 // Run is one pass over some or all of a dataset's sites.
@@ -556,18 +547,14 @@ const file_onlooker_v1_dataset_proto_rawDesc = "" +
 	"createTime\x12\x14\n" +
 	"\x05sites\x18\x06 \x01(\rR\x05sites\x12/\n" +
 	"\n" +
-	"latest_run\x18\a \x01(\v2\x10.onlooker.v1.RunR\tlatestRun\"\x91\x02\n" +
+	"latest_run\x18\a \x01(\v2\x10.onlooker.v1.RunR\tlatestRun\"\x84\x01\n" +
 	"\n" +
 	"Derivation\x12\x18\n" +
-	"\asources\x18\x01 \x03(\tR\asources\x12;\n" +
-	"\x06labels\x18\x02 \x03(\v2#.onlooker.v1.Derivation.LabelsEntryR\x06labels\x12\x19\n" +
-	"\bmin_rank\x18\x03 \x01(\rR\aminRank\x12\x19\n" +
-	"\bmax_rank\x18\x04 \x01(\rR\amaxRank\x12\x14\n" +
-	"\x05where\x18\x05 \x01(\tR\x05where\x12%\n" +
-	"\x0eexclude_parked\x18\x06 \x01(\bR\rexcludeParked\x1a9\n" +
-	"\vLabelsEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf0\x02\n" +
+	"\asources\x18\x01 \x03(\tR\asources\x12\x16\n" +
+	"\x06labels\x18\x02 \x03(\tR\x06labels\x12\x14\n" +
+	"\x05ranks\x18\x03 \x01(\tR\x05ranks\x12\x18\n" +
+	"\aexclude\x18\x04 \x03(\tR\aexclude\x12\x14\n" +
+	"\x05where\x18\x05 \x01(\tR\x05where\"\xf0\x02\n" +
 	"\x03Run\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\rR\x02id\x12(\n" +
@@ -616,7 +603,7 @@ func file_onlooker_v1_dataset_proto_rawDescGZIP() []byte {
 }
 
 var file_onlooker_v1_dataset_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_onlooker_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_onlooker_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_onlooker_v1_dataset_proto_goTypes = []any{
 	(RunKind)(0),                  // 0: onlooker.v1.RunKind
 	(RunState)(0),                 // 1: onlooker.v1.RunState
@@ -624,28 +611,26 @@ var file_onlooker_v1_dataset_proto_goTypes = []any{
 	(*Derivation)(nil),            // 3: onlooker.v1.Derivation
 	(*Run)(nil),                   // 4: onlooker.v1.Run
 	(*Snapshot)(nil),              // 5: onlooker.v1.Snapshot
-	nil,                           // 6: onlooker.v1.Derivation.LabelsEntry
-	(*VisitSettings)(nil),         // 7: onlooker.v1.VisitSettings
-	(*RulesInfo)(nil),             // 8: onlooker.v1.RulesInfo
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*VisitSettings)(nil),         // 6: onlooker.v1.VisitSettings
+	(*RulesInfo)(nil),             // 7: onlooker.v1.RulesInfo
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_onlooker_v1_dataset_proto_depIdxs = []int32{
-	7,  // 0: onlooker.v1.Dataset.settings:type_name -> onlooker.v1.VisitSettings
-	8,  // 1: onlooker.v1.Dataset.rules:type_name -> onlooker.v1.RulesInfo
+	6,  // 0: onlooker.v1.Dataset.settings:type_name -> onlooker.v1.VisitSettings
+	7,  // 1: onlooker.v1.Dataset.rules:type_name -> onlooker.v1.RulesInfo
 	3,  // 2: onlooker.v1.Dataset.derivation:type_name -> onlooker.v1.Derivation
-	9,  // 3: onlooker.v1.Dataset.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 3: onlooker.v1.Dataset.create_time:type_name -> google.protobuf.Timestamp
 	4,  // 4: onlooker.v1.Dataset.latest_run:type_name -> onlooker.v1.Run
-	6,  // 5: onlooker.v1.Derivation.labels:type_name -> onlooker.v1.Derivation.LabelsEntry
-	0,  // 6: onlooker.v1.Run.kind:type_name -> onlooker.v1.RunKind
-	1,  // 7: onlooker.v1.Run.state:type_name -> onlooker.v1.RunState
-	9,  // 8: onlooker.v1.Run.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 9: onlooker.v1.Run.end_time:type_name -> google.protobuf.Timestamp
-	9,  // 10: onlooker.v1.Snapshot.create_time:type_name -> google.protobuf.Timestamp
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	0,  // 5: onlooker.v1.Run.kind:type_name -> onlooker.v1.RunKind
+	1,  // 6: onlooker.v1.Run.state:type_name -> onlooker.v1.RunState
+	8,  // 7: onlooker.v1.Run.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 8: onlooker.v1.Run.end_time:type_name -> google.protobuf.Timestamp
+	8,  // 9: onlooker.v1.Snapshot.create_time:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_dataset_proto_init() }
@@ -661,7 +646,7 @@ func file_onlooker_v1_dataset_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_onlooker_v1_dataset_proto_rawDesc), len(file_onlooker_v1_dataset_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -859,7 +859,8 @@ type ImportHarsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the first message.
 	Dataset string `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
-	// Begins a file, and names its site. A HAR that Onlooker recorded names its own site instead.
+	// Begins a file, and names its site. A HAR that Onlooker recorded keeps its own name, and its rank and labels
+	// unless some are given.
 	Site *Site `protobuf:"bytes,2,opt,name=site,proto3" json:"site,omitempty"`
 	// The next bytes of the file begun last.
 	Data          []byte `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`

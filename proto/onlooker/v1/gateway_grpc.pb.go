@@ -74,7 +74,8 @@ type GatewayServiceClient interface {
 	// BulkAddSites is AddSites for a list of any length. Visits begin while the list is still arriving.
 	BulkAddSites(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[BulkAddSitesRequest, BulkAddSitesResponse], error)
 	// ImportHars adds recorded visits, without their cookie values and authorization headers.
-	// They count on return. A file replaces its site's visit under the same condition.
+	// They count on return. Another tool's file replaces its site. One of Onlooker's replaces its site's visit under the
+	// same condition, unless that is a later one.
 	ImportHars(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportHarsRequest, ImportHarsResponse], error)
 	// RemoveSites takes sites out of the figures and the archive. If one is unknown it fails with NOT_FOUND
 	// and removes none.
@@ -445,7 +446,8 @@ type GatewayServiceServer interface {
 	// BulkAddSites is AddSites for a list of any length. Visits begin while the list is still arriving.
 	BulkAddSites(grpc.ClientStreamingServer[BulkAddSitesRequest, BulkAddSitesResponse]) error
 	// ImportHars adds recorded visits, without their cookie values and authorization headers.
-	// They count on return. A file replaces its site's visit under the same condition.
+	// They count on return. Another tool's file replaces its site. One of Onlooker's replaces its site's visit under the
+	// same condition, unless that is a later one.
 	ImportHars(grpc.ClientStreamingServer[ImportHarsRequest, ImportHarsResponse]) error
 	// RemoveSites takes sites out of the figures and the archive. If one is unknown it fails with NOT_FOUND
 	// and removes none.

@@ -169,7 +169,7 @@ type Edition struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Format uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	Site   *Site                  `protobuf:"bytes,2,opt,name=site,proto3" json:"site,omitempty"`
-	// The condition, outcome, cause and source of each. One without a source has no HAR file: its worker died.
+	// The condition, outcome, cause, start time and source of each. One without a source has no HAR file: its worker died.
 	Visits []*Visit `protobuf:"bytes,3,rep,name=visits,proto3" json:"visits,omitempty"`
 	// Another tool recorded it, so the site's name may be no address.
 	Foreign bool `protobuf:"varint,4,opt,name=foreign,proto3" json:"foreign,omitempty"`

@@ -112,29 +112,31 @@ func (r *Runner) countImport(ctx context.Context, d *store.Dataset, c store.Chor
 	return true, err
 }
 
-// Import archives and counts a recording. Imports of one site take turns, since each builds on the last.
-func (r *Runner) Import(ctx context.Context, d *store.Dataset, draft edition.Draft) error {
+// Import archives and counts a recording, and returns the site's new edition.
+// Imports of one site take turns, since each builds on the last.
+func (r *Runner) Import(ctx context.Context, d *store.Dataset, draft edition.Draft) (*pb.Edition, error) {
 	chore, reserved, err := r.Store.Reserve(ctx, d.GetId(), draft.Site.GetName())
 	for err == nil && !reserved {
 		sleep(ctx, 50*time.Millisecond)
 		chore, reserved, err = r.Store.Reserve(ctx, d.GetId(), draft.Site.GetName())
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// From here on, stopping halfway would only leave more to do.
 	ctx = context.WithoutCancel(ctx)
 	saveCtx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
 	folder := r.Shelf.Site(d.GetId(), chore.Subject)
-	if _, err := folder.Save(saveCtx, chore.Token, draft); err != nil {
+	e, err := folder.Save(saveCtx, chore.Token, draft)
+	if err != nil {
 		if folder.Delete(ctx, chore.Token) == nil {
 			_, _ = r.Store.Settle(ctx, d, chore)
 		}
-		return err
+		return nil, err
 	}
 	if err = r.settle(ctx, d.GetId(), chore); err != nil {
 		r.sweep(ctx, d.GetId())
 	}
-	return err
+	return e, err
 }

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onlooker/onlooker/cmd/onlooker/internal/analysis"
+	"github.com/onlooker/onlooker/cmd/onlooker/internal/remote"
+	"github.com/onlooker/onlooker/internal/plain"
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+func (d *datasetCommands) add() *cobra.Command {
+	var lists listFlags
+	var wait waitFlags
+	cmd := &cobra.Command{
+		Use:   "add NAME SOURCE...",
+		Short: "Add sites and visit them",
+		Long: `Add sites and visit them. A SOURCE is a domain, a URL, a list file, or - for standard input.
+A site that the dataset has already is visited again.`,
+		Example: "  onlooker dataset add news example.com\n  onlooker dataset add top tranco.csv --top 100000 --detach",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) error {
+			list, err := lists.read(cmd, args[1:])
+			if err != nil {
+				return err
+			}
+			run, err := gateway.Add(cmd.Context(), args[0], list.Sites)
+			if err != nil {
+				return err
+			}
+			return wait.follow(cmd, gateway, run)
+		}),
+	}
+	lists.add(cmd.Flags())
+	wait.add(cmd.Flags())
+	return cmd
+}
+
+func (d *datasetCommands) importHars() *cobra.Command {
+	return &cobra.Command{
+		Use:   "import NAME PATH...",
+		Short: "Add recorded HAR files",
+		Long: `Add visits that are already recorded. A PATH is a HAR file from any tool, a folder of them, or the folder of a scan.
+A file from another tool is one site, named after the file. Cookie values and authorization headers are not stored.`,
+		Example: "  onlooker dataset import news recordings/",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) error {
+			in, err := analysis.Find(cmd.Context(), args[1:])
+			if err != nil {
+				return badInput(err)
+			}
+			for _, note := range in.Notes {
+				cmd.PrintErrln(plain.Line(note))
+			}
+			imported, err := gateway.Import(cmd.Context(), args[0], in)
+			if imported > 0 {
+				cmd.PrintErrf("Imported %s into %s.\n", render.Count(imported, "file"), args[0])
+			} else if err == nil {
+				return badInput(errors.New("found no HAR file to import"))
+			}
+			return err
+		}),
+	}
+}
+
+func (d *datasetCommands) remove() *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove NAME SITE...",
+		Short:   "Take sites out of the figures and the archive",
+		Long:    "Take sites out of the figures and the archive. If the dataset lacks one of them, none is removed.",
+		Example: "  onlooker dataset remove news example.com",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) error {
+			sites := slices.Compact(slices.Sorted(slices.Values(args[1:])))
+			_, err := gateway.RemoveSites(cmd.Context(), &pb.RemoveSitesRequest{Dataset: args[0], Sites: sites})
+			if err == nil {
+				cmd.PrintErrf("Removed %s from %s.\n", render.Count(len(sites), "site"), args[0])
+			}
+			return err
+		}),
+	}
+}
+
+// filterFlags select a dataset's sites.
+type filterFlags struct {
+	given   pb.SiteFilter
+	outcome string
+}
+
+func (f *filterFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.given.Search, "search", "", "only sites whose name contains this `TEXT`")
+	flags.StringVar(&f.outcome, "outcome", "", "only sites with a visit that had this `OUTCOME`, such as ok or dns")
+	flags.StringVar(&f.given.Organization, "organization", "", "only sites that load this organization, by its `NAME` in the report")
+	flags.StringVar(&f.given.Domain, "domain", "", "only sites that load this external registrable `DOMAIN`")
+	flags.StringToStringVar(&f.given.Labels, "label", nil, "only sites with this `HEADING=VALUE` (repeatable)")
+}
+
+func (f *filterFlags) filter() (*pb.SiteFilter, error) {
+	if f.outcome != "" {
+		name := "OUTCOME_" + strings.TrimPrefix(strings.ToUpper(strings.ReplaceAll(f.outcome, "-", "_")), "OUTCOME_")
+		if f.given.Outcome = pb.Outcome(pb.Outcome_value[name]); f.given.Outcome == pb.Outcome_OUTCOME_UNSPECIFIED {
+			var known []string
+			for _, outcome := range slices.Sorted(maps.Keys(pb.Outcome_name))[1:] {
+				known = append(known, outcomeWord(pb.Outcome(outcome)))
+			}
+			return nil, badInput(fmt.Errorf("--outcome: %q is none of %s", f.outcome, strings.Join(known, ", ")))
+		}
+	}
+	return &f.given, nil
+}
+
+func outcomeWord(outcome pb.Outcome) string {
+	return strings.ToLower(strings.TrimPrefix(outcome.String(), "OUTCOME_"))
+}
+
+func (d *datasetCommands) sites() *cobra.Command {
+	var filters filterFlags
+	var format listing
+	var order string
+	cmd := &cobra.Command{
+		Use:     "sites NAME",
+		Short:   "List the sites that have been visited or imported",
+		Example: "  onlooker dataset sites news --organization Google --order trackers\n  onlooker dataset sites news --outcome dns --json",
+		Args:    cobra.ExactArgs(1),
+		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) error {
+			filter, err := filters.filter()
+			if err != nil {
+				return err
+			}
+			sites := remote.Pages(func(token string) ([]*pb.CommittedSite, string, error) {
+				page, err := gateway.ListSites(cmd.Context(), &pb.ListSitesRequest{Dataset: args[0], Filter: filter, OrderBy: order, PageSize: 1000, PageToken: token})
+				return page.GetSites(), page.GetNextPageToken(), err
+			})
+			return printList(cmd, format, sites, "No visited site matches.", "SITE\tCONDITION\tOUTCOME\tREQUESTS\tTO TRACKERS\tORGANIZATIONS", siteRows)
+		}),
+	}
+	filters.add(cmd)
+	format.add(cmd.Flags())
+	cmd.Flags().StringVar(&order, "order", "name", "sort by name, rank or trackers")
+	return cmd
+}
+
+func siteRows(site *pb.CommittedSite) (rows [][]any) {
+	for _, visit := range site.GetVisits() {
+		figures := []any{"-", "-", "-"}
+		if requests := visit.GetRequests(); requests != nil {
+			figures = []any{requests.GetTotal(), requests.GetTracker(), len(visit.GetOrganizations())}
+		}
+		rows = append(rows, append([]any{site.GetSite().GetName(), visit.GetCondition().Name(), outcomeWord(visit.GetOutcome())}, figures...))
+	}
+	return rows
+}
+
+func (d *datasetCommands) site() *cobra.Command {
+	return &cobra.Command{
+		Use:     "site NAME SITE",
+		Short:   "Print a site's classified visits as JSON",
+		Example: "  onlooker dataset site news example.com | jq '.visits[].summary'",
+		Args:    cobra.ExactArgs(2),
+		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) error {
+			site, err := gateway.GetSite(cmd.Context(), &pb.GetSiteRequest{Dataset: args[0], Site: args[1]})
+			if err != nil {
+				return err
+			}
+			return render.JSON(cmd.OutOrStdout(), site)
+		}),
+	}
+}
+
+func (d *datasetCommands) har() *cobra.Command {
+	var condition string
+	cmd := &cobra.Command{
+		Use:     "har NAME SITE",
+		Short:   "Print the HAR file of a site's visit",
+		Example: "  onlooker dataset har news example.com > example.har",
+		Args:    cobra.ExactArgs(2),
+		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) error {
+			stream, err := gateway.DownloadHar(cmd.Context(), &pb.DownloadHarRequest{Dataset: args[0], Site: args[1], Condition: condition})
+			if err != nil {
+				return err
+			}
+			return remote.Each(stream.Recv, func(part *pb.DownloadHarResponse) error {
+				_, err := cmd.OutOrStdout().Write(part.GetData())
+				return err
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&condition, "condition", "", "the `NAME` of the visit's condition, if the site has several")
+	return cmd
+}
