@@ -57,6 +57,16 @@ func (f Folder) Copy(ctx context.Context, token uint64, from *pb.Edition, keep [
 	return f.write(ctx, token, &pb.Edition{Site: from.GetSite(), Foreign: from.GetForeign()}, parts)
 }
 
+// Retryable lists the conditions under which a later pass may end better.
+func Retryable(e *pb.Edition) (conditions []*pb.Condition) {
+	for _, p := range partsOf(e) {
+		if p.try.Retryable() {
+			conditions = append(conditions, p.visit.GetCondition())
+		}
+	}
+	return conditions
+}
+
 func partsOf(e *pb.Edition) []part {
 	parts := make([]part, len(e.GetVisits()))
 	for i, visit := range e.GetVisits() {
@@ -85,7 +95,7 @@ func (d Draft) merge(previous *pb.Edition) []part {
 		}
 		parts = append(parts, next)
 	}
-	if d.Extend {
+	if d.Extend || d.Retry {
 		return append(earlier, parts...)
 	}
 	return parts

@@ -20,7 +20,7 @@ const telemetryScope = "github.com/onlooker/onlooker/services/capture"
 
 // Visitor is what a server needs of a Capturer.
 type Visitor interface {
-	Site(context.Context, *pb.Site, *pb.VisitSettings) ([]Recording, error)
+	Site(context.Context, *pb.Site, *pb.VisitSettings, ...*pb.Condition) ([]Recording, error)
 	Slots() int
 }
 

@@ -61,7 +61,15 @@ func (t task) complete(ctx context.Context) (*pb.WorkDone, error) {
 
 func (t task) record(ctx context.Context, folder edition.Folder) (*pb.Edition, error) {
 	recordings, err := persist(ctx, t, func() ([]Recording, error) {
-		recordings, err := t.visit(ctx, t.GetSite(), t.GetSettings())
+		var only []*pb.Condition
+		if t.GetRetry() {
+			previous, _, err := folder.Current(ctx)
+			if err != nil {
+				return nil, err
+			}
+			only = edition.Retryable(previous)
+		}
+		recordings, err := t.visit(ctx, t.GetSite(), t.GetSettings(), only...)
 		if err != nil && !errors.Is(err, ErrOffline) {
 			err = status.Error(codes.Internal, err.Error())
 		}
@@ -103,9 +111,9 @@ func persist[T any](ctx context.Context, t task, step func() (T, error)) (T, err
 }
 
 // visit makes a site's visits, and measures them.
-func (s *Server) visit(ctx context.Context, site *pb.Site, settings *pb.VisitSettings) ([]Recording, error) {
+func (s *Server) visit(ctx context.Context, site *pb.Site, settings *pb.VisitSettings, only ...*pb.Condition) ([]Recording, error) {
 	start := time.Now()
-	recordings, err := s.visitor.Site(ctx, site, settings)
+	recordings, err := s.visitor.Site(ctx, site, settings, only...)
 	if err != nil {
 		return nil, err
 	}

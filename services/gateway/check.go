@@ -20,15 +20,15 @@ const (
 	// MaxSitesPerMessage is how many sites one message may add or remove.
 	MaxSitesPerMessage = 10_000
 
-	maxNameBytes      = 8 << 10
-	maxLabelBytes     = 8 << 10
-	maxRequestIDBytes = 128
-	maxSources        = 100
-	maxWhereBytes     = 8 << 10
-	defaultPageSize   = 100
-	maxPageSize       = 1000
-	maxOneOffVisits   = 16
-	maxUploads        = 8
+	maxNameBytes       = 8 << 10
+	maxLabelBytes      = 8 << 10
+	maxRequestIDBytes  = 128
+	maxSources         = 100
+	maxDerivationBytes = 16 << 10
+	defaultPageSize    = 100
+	maxPageSize        = 1000
+	maxOneOffVisits    = 16
+	maxUploads         = 8
 )
 
 // invalid is the error for a bad field of a request.

@@ -143,15 +143,11 @@ func checkDerivation(d *pb.Derivation) error {
 		return invalid("derivation.sources", "give from 1 to %d datasets", maxSources)
 	case len(slices.Compact(slices.Sorted(slices.Values(sources)))) < len(sources):
 		return invalid("derivation.sources", "a dataset is named twice")
-	case d.GetMaxRank() > 0 && d.GetMaxRank() < d.GetMinRank():
-		return invalid("derivation.max_rank", "%d is below min_rank", d.GetMaxRank())
-	case len(d.GetWhere()) > maxWhereBytes:
-		return invalid("derivation.where", "it is longer than %d bytes", maxWhereBytes)
-	case proto.Size(&pb.Site{Labels: d.GetLabels()}) > maxLabelBytes:
-		return invalid("derivation.labels", "they are longer than %d bytes in all", maxLabelBytes)
+	case proto.Size(d) > maxDerivationBytes:
+		return invalid("derivation", "it is longer than %d bytes", maxDerivationBytes)
 	}
 	if _, err := selection.New(d); err != nil {
-		return invalid("derivation.where", "%v", err)
+		return invalid("derivation", "%v", err)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -88,31 +89,33 @@ func (r *Runner) derive(ctx context.Context, j *job) (string, store.Result, erro
 	if e == nil {
 		return j.Name, store.Skipped, err
 	}
-	if taken, err := r.selects(ctx, j, from, e); !taken {
+	taken, err := r.selects(ctx, j, from, e)
+	if taken == nil {
 		return j.Name, store.Skipped, err
 	}
 	folder := r.Shelf.Site(j.Run.Dataset, j.Name)
-	if e, err = folder.Copy(ctx, token, e); err == nil {
+	if e, err = folder.Copy(ctx, token, e, taken); err == nil {
 		err = r.adopt(ctx, j, folder, e, token)
 	}
 	return j.Name, store.Counted, err
 }
 
-func (r *Runner) selects(ctx context.Context, j *job, from edition.Folder, e *pb.Edition) (bool, error) {
+// selects says which of an edition's visits a derivation takes, or returns nil if it takes none.
+func (r *Runner) selects(ctx context.Context, j *job, from edition.Folder, e *pb.Edition) ([]bool, error) {
 	s, err := selection.New(j.Dataset.GetDataset().GetDerivation())
 	if err != nil || !s.TakesSite(e.GetSite()) {
-		return false, err
+		return nil, err
 	}
 	if !s.NeedsVisits() {
-		return true, nil
+		return slices.Repeat([]bool{true}, len(e.GetVisits())), nil
 	}
 	_, visits, err := r.Inspect(ctx, j.Dataset, from, e)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	taken, err := s.TakesVisits(ctx, visits)
 	if err != nil && ctx.Err() == nil {
-		return false, r.abort(ctx, j.Run, fmt.Sprintf("the jq condition failed on %s: %v", j.Name, err))
+		return nil, r.abort(ctx, j.Run, fmt.Sprintf("the jq condition failed on %s: %v", j.Name, err))
 	}
 	return taken, err
 }

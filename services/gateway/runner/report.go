@@ -53,7 +53,11 @@ func (r *Runner) notes(ctx context.Context, d *store.Dataset, ending uint32) ([]
 		return nil, err
 	}
 	if derivation := d.GetDataset().GetDerivation(); derivation != nil {
-		notes = slices.Insert(notes, 0, selection.Describe(derivation))
+		s, err := selection.New(derivation)
+		if err != nil {
+			return nil, err
+		}
+		notes = slices.Insert(notes, 0, s.String())
 	}
 	runs, err := r.Store.Active(ctx, d.GetId())
 	for _, run := range runs {

@@ -1,18 +1,17 @@
-// Package selection decides which sites a derived dataset takes from its sources.
+// Package selection decides which sites and visits a derived dataset takes from its sources.
 package selection
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/itchyny/gojq"
 
+	"github.com/onlooker/onlooker/internal/cut"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -22,62 +21,60 @@ const jqTimeout = 5 * time.Second
 // Selection is safe for concurrent use.
 type Selection struct {
 	derivation *pb.Derivation
+	cut        cut.Cut
 	where      *gojq.Code
 }
 
-// New compiles a derivation's jq condition. The program can read no environment, file or module.
-func New(d *pb.Derivation) (*Selection, error) {
-	s := &Selection{derivation: d}
-	if d.GetWhere() == "" {
-		return s, nil
+// New checks a derivation's conditions. Its jq program can read no environment, file or module.
+func New(d *pb.Derivation) (s *Selection, err error) {
+	s = &Selection{derivation: d}
+	if s.cut, err = cut.Parse(d.GetLabels(), d.GetRanks(), d.GetExclude()); err != nil || d.GetWhere() == "" {
+		return s, err
 	}
 	query, err := gojq.Parse(d.GetWhere())
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s.where, err = gojq.Compile(query)
 	}
-	s.where, err = gojq.Compile(query)
-	return s, err
+	if err != nil {
+		return nil, fmt.Errorf("the jq condition: %w", err)
+	}
+	return s, nil
 }
 
 // TakesSite applies the labels and the rank band.
 func (s *Selection) TakesSite(site *pb.Site) bool {
-	d := s.derivation
-	for name, want := range d.GetLabels() {
-		if value, ok := site.GetLabels()[name]; !ok || value != want {
-			return false
-		}
-	}
-	if d.GetMinRank() == 0 && d.GetMaxRank() == 0 {
-		return true
-	}
-	return site.Rank != nil && site.GetRank() >= d.GetMinRank() && (d.GetMaxRank() == 0 || site.GetRank() <= d.GetMaxRank())
+	return s.cut.Keeps(site.GetRank(), site.GetLabels())
 }
 
-// NeedsVisits reports whether TakesVisits can refuse a site.
-func (s *Selection) NeedsVisits() bool { return s.where != nil || s.derivation.GetExcludeParked() }
+// NeedsVisits reports whether TakesVisits can refuse any.
+func (s *Selection) NeedsVisits() bool { return s.where != nil || len(s.cut.PageKinds) > 0 }
 
-// TakesVisits applies the rest of the derivation to all visits of one site. An error is the jq condition's.
-func (s *Selection) TakesVisits(ctx context.Context, visits []*pb.ClassifiedVisit) (bool, error) {
-	parked := func(v *pb.ClassifiedVisit) bool { return v.GetSummary().GetPageKind() != "" }
-	if s.derivation.GetExcludeParked() && slices.ContainsFunc(visits, parked) {
-		return false, nil
-	}
-	if s.where == nil {
-		return true, nil
-	}
-	for _, visit := range visits {
-		if holds, err := s.holds(ctx, visit); holds || err != nil {
-			return holds, err
+// TakesVisits says of each visit of one site whether it is taken, or returns nil if none is.
+// An error is the jq condition's.
+func (s *Selection) TakesVisits(ctx context.Context, visits []*pb.ClassifiedVisit) (taken []bool, err error) {
+	taken = make([]bool, len(visits))
+	matched := false
+	for i, visit := range visits {
+		taken[i] = !slices.Contains(s.cut.PageKinds, visit.GetSummary().GetPageKind())
+		if taken[i] && !matched {
+			if matched, err = s.holds(ctx, visit); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return false, nil
+	if !matched {
+		return nil, nil
+	}
+	return taken, nil
 }
 
 // holds reports whether any output of the condition is true as jq sees it: neither false nor null.
 func (s *Selection) holds(ctx context.Context, visit *pb.ClassifiedVisit) (bool, error) {
-	text, err := pb.JSON(visit)
-	var input any
-	if err = errors.Join(err, json.Unmarshal(text, &input)); err != nil {
+	if s.where == nil {
+		return true, nil
+	}
+	input, err := cut.Value(visit)
+	if err != nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, jqTimeout)
@@ -96,27 +93,17 @@ func (s *Selection) holds(ctx context.Context, visit *pb.ClassifiedVisit) (bool,
 	}
 }
 
-// Describe words a derivation for a report's notes.
-func Describe(d *pb.Derivation) string {
-	var cuts []string
-	for _, name := range slices.Sorted(maps.Keys(d.GetLabels())) {
-		cuts = append(cuts, fmt.Sprintf("label %s=%s", name, d.GetLabels()[name]))
+// String words the derivation for a report's notes.
+func (s *Selection) String() string {
+	note := "Derived from " + strings.Join(s.derivation.GetSources(), ", ")
+	if sites := s.cut.Sites(); sites != "" {
+		note += "; only sites with " + sites
 	}
-	if d.GetMinRank() > 0 {
-		cuts = append(cuts, fmt.Sprint("rank at least ", d.GetMinRank()))
+	if s.where != nil {
+		note += "; only sites with a visit where " + s.derivation.GetWhere()
 	}
-	if d.GetMaxRank() > 0 {
-		cuts = append(cuts, fmt.Sprint("rank at most ", d.GetMaxRank()))
-	}
-	if d.GetWhere() != "" {
-		cuts = append(cuts, "a visit where "+d.GetWhere())
-	}
-	if d.GetExcludeParked() {
-		cuts = append(cuts, "no parked, placeholder or directory-listing page")
-	}
-	note := "Derived from " + strings.Join(d.GetSources(), ", ")
-	if len(cuts) > 0 {
-		note += ", taking the sites with " + strings.Join(cuts, " and ")
+	if kinds := s.cut.PageKinds; len(kinds) > 0 {
+		note += "; without " + strings.Join(kinds, " or ") + " pages"
 	}
 	return note + "."
 }
