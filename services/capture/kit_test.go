@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -23,14 +22,20 @@ type rig struct {
 	web *sampleweb.Web
 }
 
-func newRig(tb testing.TB, options Options) rig {
+func newWeb(tb testing.TB) *sampleweb.Web {
 	tb.Helper()
 	web, err := sampleweb.Start()
 	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = web.Close() })
-	options.Proxy, options.CACert = cmp.Or(options.Proxy, web.ProxyURL()), web.CACert()
+	return web
+}
+
+func newRig(tb testing.TB, options Options) rig {
+	tb.Helper()
+	web := newWeb(tb)
+	options.Proxy, options.CACert = web.ProxyURL(), web.CACert()
 	return rig{newCapturer(tb, options), web}
 }
 

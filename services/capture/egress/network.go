@@ -130,7 +130,7 @@ func (n *Network) permit(address string) error {
 func (n *Network) dialProxy(ctx context.Context, _, _ string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.proxy.Host)
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-		return nil, fmt.Errorf("%w: the proxy does not answer: %w", ErrOffline, err)
+		return nil, fmt.Errorf("%w: the proxy does not answer (%s)", ErrOffline, err.Error()) // the cause is no site's, so it is not wrapped
 	}
 	return conn, err
 }
