@@ -59,7 +59,7 @@ func (f File) Screenshot() []byte {
 	if f.RecordedSite() == "" {
 		return nil
 	}
-	data, err := f.Load(nil)
+	data, err := f.Load()
 	if err != nil {
 		return nil
 	}
@@ -73,7 +73,9 @@ func Screenshot(data []byte) []byte {
 			Screenshot []byte `json:"_screenshot"`
 		} `json:"log"`
 	}
-	if text, err := unpack(data); err != nil || decode(text, &file) != nil {
+	text, done, err := unpack(data)
+	defer done()
+	if err != nil || decode(text, &file) != nil {
 		return nil
 	}
 	return file.Log.Screenshot

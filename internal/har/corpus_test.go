@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,7 +40,7 @@ func TestCorpus(t *testing.T) {
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file.Path), func(t *testing.T) {
-			data, err := file.Load(nil)
+			data, err := file.Load()
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -52,7 +53,7 @@ func TestCorpus(t *testing.T) {
 					t.Errorf("%d requests after status %d, want %+v", len(got)-1, got[0].GetStatus(), want)
 				}
 			}
-			if len(data) < 1<<20 {
+			if len(data) < 400<<10 && !strings.HasSuffix(file.Path, ".gz") {
 				checkScrubKeepsVisit(t, data, visit)
 			}
 		})

@@ -10,11 +10,11 @@ import (
 )
 
 // decode is the one use of the fast decoder, which FuzzDecode holds to the standard library's results.
-// Decoded strings may share one copy of the whole input: see keep.
+// Nothing that it gives refers to data.
 func decode(data []byte, into any) error { return fast.Unmarshal(data, into) }
 
-// keep makes a decoded string fit for a visit: valid UTF-8 that does not hold its file in memory.
-func keep[S ~string](s S) string { return strings.Clone(strings.ToValidUTF8(string(s), "\ufffd")) }
+// keep makes a decoded string fit for a visit, whose strings must be valid UTF-8.
+func keep[S ~string](s S) string { return strings.ToValidUTF8(string(s), "\ufffd") }
 
 // slimFile and the types below hold only what a visit needs, in every shape that producers give it.
 type slimFile struct {
@@ -57,6 +57,7 @@ type slimEntry struct {
 		Headers headers `json:"headers"`
 		Content struct {
 			MimeType scalar `json:"mimeType"`
+			Size     scalar `json:"size"`
 		} `json:"content"`
 		RedirectURL scalar `json:"redirectURL"`
 		Error       scalar `json:"_error"`
@@ -65,6 +66,9 @@ type slimEntry struct {
 	ResourceType   scalar `json:"_resourceType"`
 	Navigation     bool   `json:"_navigation"`
 	BrowserUpgrade bool   `json:"_browserUpgrade"`
+
+	// number is its place in the file, from 1.
+	number int
 }
 
 // status is 0 if no response was seen.
@@ -100,7 +104,7 @@ type headers struct {
 }
 
 func (h *headers) UnmarshalJSON(data []byte) error {
-	h.raw = bytes.Clone(data)
+	h.raw = data // ours to keep: the fast decoder copies it, and the standard one never changes its input
 	return nil
 }
 

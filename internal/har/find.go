@@ -1,21 +1,12 @@
 package har
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 )
-
-// File is a HAR file on disk.
-type File struct {
-	Path string
-	// Site names the site if the file is another tool's: its file name, after as many folders as make it unique.
-	Site string
-}
 
 // Find lists the files that paths name, each once, in order. Of a folder it takes every *.har and *.har.gz at any
 // depth. Each problem names what could not be listed or was passed over.
@@ -97,29 +88,4 @@ func escapeInvalid(name string) string {
 		return name
 	}
 	return strings.Trim(fmt.Sprintf("%q", name), `"`)
-}
-
-// Load returns the file's bytes. One past MaxSize is refused unread. If admit is not nil, Load first gives it the
-// size that the content will have in memory, so that it can wait for room.
-func (f File) Load(admit func(size int64) error) ([]byte, error) {
-	file, err := os.Open(f.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > MaxSize {
-		return nil, errTooLarge
-	}
-	if admit != nil {
-		if err := admit(unpackedSize(file, info.Size())); err != nil {
-			return nil, err
-		}
-	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, MaxSize+1))
-	return data.Bytes(), err
 }

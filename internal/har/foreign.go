@@ -13,7 +13,7 @@ import (
 )
 
 // readForeign works out what Onlooker's own files state: which request was for the page, and how the visit ended.
-func readForeign(log *slimLog) *pb.Visit {
+func readForeign(log *slimLog, file []byte) *pb.Visit {
 	visit := &pb.Visit{
 		Condition: pb.DefaultCondition(),
 		Recorder:  &pb.Recorder{Program: log.Creator.String(), Browser: log.Browser.String()},
@@ -33,7 +33,8 @@ func readForeign(log *slimLog) *pb.Visit {
 	}
 	entries, reloads := withoutReloads(all)
 	visit.Requests = requests(entries)
-	visit.Url, visit.Title = visit.Requests[0].Url, keep(front.title)
+	title, text := front.words(file)
+	visit.Url, visit.Title, visit.Text = visit.Requests[0].Url, keep(cmp.Or(title, front.title)), keep(text)
 	if start := front.path[0].startTime(); !start.IsZero() {
 		visit.StartTime = timestamppb.New(start)
 	}

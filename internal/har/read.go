@@ -20,7 +20,8 @@ var ErrNewer = errors.New("written by a newer Onlooker")
 // Read turns a HAR file, Onlooker's or another tool's, gzipped or not, into a visit. The caller sets Source.
 // For another tool's file Site and Settings are nil, and the caller names the site.
 func Read(data []byte) (*pb.Visit, error) {
-	text, err := unpack(data)
+	text, done, err := unpack(data)
+	defer done()
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +36,16 @@ func Read(data []byte) (*pb.Visit, error) {
 	if log.Format > Format {
 		return nil, fmt.Errorf("%w (format %d, and this release reads up to %d): upgrade to read it", ErrNewer, log.Format, Format)
 	}
+	for i, e := range log.Entries {
+		if e != nil {
+			e.number = i + 1
+		}
+	}
 	log.Entries = slices.DeleteFunc(log.Entries, func(e *slimEntry) bool { return !e.isRequest() })
 	if log.Format > 0 {
 		return readOwn(log)
 	}
-	return readForeign(log), nil
+	return readForeign(log, text), nil
 }
 
 // explain words a decoding error as the standard library does, which knows where the fault is.

@@ -25,7 +25,8 @@ var (
 // wherever the producer put them. Cookies keep their names and attributes. URLs and bodies stay as they are.
 // Read gives the same visit before and after.
 func Scrub(data []byte) ([]byte, error) {
-	text, err := unpack(data)
+	text, done, err := unpack(data)
+	defer done()
 	if err != nil {
 		return nil, err
 	}

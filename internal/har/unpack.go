@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
@@ -20,12 +21,22 @@ var errTooLarge = fmt.Errorf("larger than the limit of %d MiB for one HAR file",
 var gzipMagic = []byte{0x1f, 0x8b}
 
 // unpack returns a file's content as valid UTF-8 without a byte-order mark.
-func unpack(data []byte) (text []byte, err error) {
+// The caller calls done when it no longer needs the text.
+func unpack(data []byte) (text []byte, done func(), err error) {
+	done = func() {}
 	if bytes.HasPrefix(data, gzipMagic) {
-		if data, err = gunzip(data); err != nil {
-			return nil, err
+		buffer := borrow(unpackedSize(bytes.NewReader(data), int64(len(data))))
+		done = func() { buffers.Put(buffer) }
+		if err := gunzip(buffer, data); err != nil {
+			return nil, done, fmt.Errorf("damaged gzip: %w", err)
 		}
+		data = buffer.Bytes()
 	}
+	text, err = toUTF8(data)
+	return text, done, err
+}
+
+func toUTF8(data []byte) (text []byte, err error) {
 	if len(data) > MaxSize {
 		return nil, errTooLarge
 	}
@@ -37,18 +48,17 @@ func unpack(data []byte) (text []byte, err error) {
 	return text, err
 }
 
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
 // gunzip stops one byte past MaxSize.
-func gunzip(data []byte) ([]byte, error) {
-	z, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("damaged gzip: %w", err)
+func gunzip(into *bytes.Buffer, data []byte) error {
+	z := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(z)
+	if err := z.Reset(bytes.NewReader(data)); err != nil {
+		return err
 	}
-	size := unpackedSize(bytes.NewReader(data), int64(len(data)))
-	text := bytes.NewBuffer(make([]byte, 0, size+2*bytes.MinRead))
-	if _, err := text.ReadFrom(io.LimitReader(z, MaxSize+1)); err != nil {
-		return nil, fmt.Errorf("damaged gzip: %w", err)
-	}
-	return text.Bytes(), nil
+	_, err := into.ReadFrom(io.LimitReader(z, MaxSize+1))
+	return err
 }
 
 // unpackedSize estimates a file's decompressed size from its gzip trailer, if it has one.

@@ -32,8 +32,8 @@ func (b *builder) readDelimited(text io.Reader, head string) error {
 	return b.readTable(split(text, findDelimiter(head)))
 }
 
-// findDelimiter picks the one under which most rows have a site in the same column. Counting delimiters would not
-// do, since labels and URLs hold them too.
+// findDelimiter picks the one that finds sites best. Counting delimiters would not do, since labels and URLs hold
+// them too.
 func findDelimiter(head string) rune {
 	best, bestScore := wholeLine, []int{}
 	for _, delimiter := range string(wholeLine) + delimiters + string(spaces) {
@@ -47,32 +47,44 @@ func findDelimiter(head string) rune {
 	return best
 }
 
-// scoreDelimiter counts the rows with sites. To break a tie, it counts them again if the delimiter divides them all,
-// without those whose site still holds a delimiter.
+// scoreDelimiter gives three scores, each of which only breaks a tie in the one before: whether a known heading
+// stands over the sites, how many rows have a site in one column, and how many of those are cleanly divided.
 func scoreDelimiter(head string, delimiter rune) []int {
 	var sample []record
 	for r, err := range split(strings.NewReader(head), delimiter) {
 		if err != nil || len(sample) == sampleRows {
 			break
 		}
-		sample = append(sample, r)
+		if !isComment(r.cells) {
+			sample = append(sample, r)
+		}
 	}
-	counts := countSites(sample)
+	counts, header := countSites(sample), findHeader(sample, "")
 	if len(counts) == 0 {
-		return []int{0, 0}
+		return []int{0, 0, 0}
 	}
-	most, clean := slices.Max(counts), 0
-	column := slices.Index(counts, most)
+	most, headed := slices.Max(counts), 0
+	for column, heading := range header.cells {
+		explained := 2*counts[column] > most || header.line == sample[len(sample)-1].line
+		if delimiter != spaces && len(header.cells) > 1 && siteHeading.MatchString(fold(heading)) && explained {
+			headed = 1
+		}
+	}
+	return []int{headed, most, countClean(sample, slices.Index(counts, most))}
+}
+
+// countClean counts the sites of a column that hold no delimiter. It is 0 if the rows are not really a table.
+func countClean(sample []record, column int) (clean int) {
 	for _, r := range sample {
 		switch {
 		case !holdsSites(r.cell(column)):
-		case len(r.cells) == 1 || len(sample) == 1 && !slices.ContainsFunc(r.cells, func(c string) bool { return !holdsSites(c) }):
-			return []int{most, 0}
+		case len(r.cells) == 1 || len(sample) == 1 && !slices.ContainsFunc(r.cells, isOtherText):
+			return 0
 		case !strings.ContainsAny(r.cell(column), delimiters):
 			clean++
 		}
 	}
-	return []int{most, clean}
+	return clean
 }
 
 // split yields the rows that are neither empty nor comments. It stops after an error.

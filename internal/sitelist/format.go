@@ -103,7 +103,7 @@ func (b *builder) readText(r io.Reader) error {
 		head = head[:cut]
 	}
 	switch start := bytes.ToLower(bytes.TrimSpace(head)); {
-	case bytes.Contains(bytes.TrimRight(head, "\x00"), []byte{0}):
+	case bytes.Count(head, []byte{0}) > max(len(head)/500, 4): // a stray one is no reason to refuse a list
 		return errors.New("not text, or UTF-16 without a byte-order mark: save it as UTF-8")
 	case bytes.HasPrefix(start, []byte("<!doctype")) || bytes.HasPrefix(start, []byte("<html")) || bytes.HasPrefix(start, []byte("<?xml")):
 		return errors.New("a web page or XML, not a list of sites")

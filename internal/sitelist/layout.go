@@ -37,8 +37,9 @@ func fold(heading string) string { return notLetter.ReplaceAllString(strings.ToL
 
 // findLayout chooses the column of sites by the user's word, then by heading, then by content.
 func findLayout(sample []record, chosen string) (*layout, error) {
+	sample = slices.DeleteFunc(slices.Clone(sample), func(r record) bool { return isComment(r.cells) })
 	t := &layout{header: findHeader(sample, chosen), chosen: chosen != ""}
-	rows := slices.DeleteFunc(slices.Clone(sample), func(r record) bool { return r.line <= t.header.line })
+	rows := slices.DeleteFunc(sample, func(r record) bool { return r.line <= t.header.line })
 	var err error
 	if chosen != "" {
 		t.site, err = t.chosenColumn(chosen)
@@ -146,13 +147,18 @@ func sameSites(rows []record, a, b int) bool {
 	})
 }
 
-// rankColumn goes by heading. Without a header, ranks are the numbers that come first in each row, as in Tranco's list.
+// rankColumn goes by heading. Without a header, ranks are the numbers just before the sites, as in Tranco's list.
 func (t *layout) rankColumn(rows []record) int {
 	if t.header.line > 0 {
 		return slices.IndexFunc(t.header.cells, func(heading string) bool { return rankHeading.MatchString(fold(heading)) })
 	}
-	unranked := func(r record) bool { return holdsSites(r.cell(t.site)) && !isNumber(r.cell(t.site-1)) }
-	if t.site > 0 && !slices.ContainsFunc(rows, unranked) {
+	ranked := 0
+	for _, r := range rows {
+		if isNumber(r.cell(t.site - 1)) {
+			ranked++
+		}
+	}
+	if 2*ranked > len(rows) {
 		return t.site - 1
 	}
 	return -1

@@ -31,13 +31,15 @@ func newRecord(line int, cells []string) (record, bool) {
 	if !filled || line == 1 && strings.HasPrefix(cells[0], "sep=") {
 		return record{}, false
 	}
-	return record{line, cells}, !isComment(cells)
+	// A comment that looks like a row is kept, to be named as left out.
+	return record{line, cells}, !isComment(cells) || slices.ContainsFunc(cells[1:], holdsSites)
 }
 
-// isComment tells "# note" and "#old.example" from the cells of a column of row numbers, "#" and "#1".
+// notComment is what begins with # in a table: row numbers and their heading, and a spreadsheet's errors.
+var notComment = regexp.MustCompile(`^#(\d*|#+|N/A|NV|[\p{Lu}/0]+[!?])$`)
+
 func isComment(cells []string) bool {
-	rest, marked := strings.CutPrefix(cells[0], "#")
-	return marked && (len(cells) == 1 || strings.Trim(rest, "0123456789") != "")
+	return strings.HasPrefix(cells[0], "#") && (len(cells) == 1 || !notComment.MatchString(cells[0]))
 }
 
 func (r record) cell(column int) string {
@@ -83,6 +85,10 @@ func (b *builder) readTable(records iter.Seq2[record, error]) error {
 
 func (b *builder) addRecord(table *layout, r record) {
 	if r.line <= table.header.line || slices.Equal(r.cells, table.header.cells) {
+		return
+	}
+	if isComment(r.cells) {
+		b.problem(r.line, "left out as a comment, since it begins with #")
 		return
 	}
 	names, err := sitesIn(r.cell(table.site))

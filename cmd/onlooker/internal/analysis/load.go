@@ -8,24 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/semaphore"
-
-	"github.com/onlooker/onlooker/internal/har"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
-// roomSize is how many bytes of HAR are read at once, on any number of cores. A larger file is read alone.
-const roomSize = 256 << 20
-
-// loader reads the visits of sites. It is safe for concurrent use.
-type loader struct{ room *semaphore.Weighted }
-
-func newLoader() loader { return loader{semaphore.NewWeighted(roomSize)} }
-
-// site returns a visit for each condition, in order of name, and says which files gave none.
-func (l loader) site(ctx context.Context, g *group) (visits []*pb.Visit, problems []string) {
+// read returns a visit for each condition, in order of name, and says which files gave none.
+func (g *group) read(ctx context.Context) (visits []*pb.Visit, problems []string) {
 	for _, f := range g.files {
-		visit, err := l.read(ctx, f.har())
+		visit, err := f.har().Read(ctx)
 		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathError.Err
 		}
@@ -67,20 +56,4 @@ func byConditionThenMerit(a, b *pb.Visit) int {
 	default:
 		return -1
 	}
-}
-
-func (l loader) read(ctx context.Context, f har.File) (*pb.Visit, error) {
-	var taken int64
-	defer func() { l.room.Release(taken) }()
-	data, err := f.Load(func(size int64) error {
-		if err := l.room.Acquire(ctx, min(size, roomSize)); err != nil {
-			return err
-		}
-		taken = min(size, roomSize)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return har.Read(data)
 }

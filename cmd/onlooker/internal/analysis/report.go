@@ -43,7 +43,7 @@ type Options struct {
 
 // Report reads the input and writes its report, visits.jsonl and exports into a folder.
 func Report(ctx context.Context, in *Input, out *folder.Folder, options Options) (*pb.Report, error) {
-	r := &run{Options: options, loader: newLoader(), tally: aggregate.NewTally()}
+	r := &run{Options: options, tally: aggregate.NewTally()}
 	files, err := createOutputs(out, options)
 	if err != nil {
 		return nil, err
@@ -75,10 +75,9 @@ func Report(ctx context.Context, in *Input, out *folder.Folder, options Options)
 // run is the making of one report.
 type run struct {
 	Options
-	loader loader
-	meter  *progress.Meter
-	tally  *aggregate.Tally
-	sites  render.Sites
+	meter *progress.Meter
+	tally *aggregate.Tally
+	sites render.Sites
 
 	// The rest belongs to note, which sees one site at a time.
 	problems                    notes
@@ -101,7 +100,7 @@ func (r *run) count(ctx context.Context, g *group) (*site, error) {
 	if g.listed != nil && !r.Cut.Keeps(g.listed.GetRank(), g.listed.GetLabels()) {
 		return &site{outsideCut: true}, nil
 	}
-	visits, problems := r.loader.site(ctx, g)
+	visits, problems := g.read(ctx)
 	s := &site{problems: problems}
 	for _, visit := range visits {
 		if !r.Cut.Keeps(visit.GetSite().GetRank(), visit.GetSite().GetLabels()) {

@@ -72,7 +72,7 @@ func (s *Scan) Prepare() error {
 func (s *Scan) plan(ctx context.Context, retried map[string]int) ([]*task, error) {
 	meter := progress.StartQuiet(s.Log, "Checking the archive", len(s.Sites))
 	defer meter.Stop()
-	check := func(_ context.Context, site *pb.Site) (*task, error) {
+	check := func(ctx context.Context, site *pb.Site) (*task, error) {
 		conditions := s.Settings.ConditionsOf(site)
 		t := &task{site, make([]pb.Outcome, len(conditions)), retried[site.GetName()]}
 		if !s.resuming {
@@ -80,16 +80,12 @@ func (s *Scan) plan(ctx context.Context, retried map[string]int) ([]*task, error
 		}
 		for i, condition := range conditions {
 			file := har.File{Path: s.Folder.Path(path.Join(folder.Archive, key(site, condition)))}
-			data, err := file.Load(nil)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			} else if err != nil {
-				return nil, err
-			}
-			visit, err := har.Read(data)
-			if errors.Is(err, har.ErrNewer) {
+			visit, err := file.Read(ctx)
+			switch {
+			case err == nil || errors.Is(err, fs.ErrNotExist):
+			case errors.Is(err, har.ErrNewer) || errors.As(err, new(*fs.PathError)) || ctx.Err() != nil:
 				return nil, fmt.Errorf("%s: %w", file.Path, err)
-			} else if err != nil {
+			default:
 				meter.Say(fmt.Sprintf("%s will be visited again, since %s is unreadable: %v", site.GetName(), file.Path, err))
 			}
 			t.outcomes[i] = visit.GetOutcome()

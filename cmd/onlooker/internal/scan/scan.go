@@ -102,7 +102,7 @@ func (s *Scan) pass(ctx context.Context, pass int, due []*task, meter *progress.
 			break
 		}
 		group.Go(func() error {
-			recordings, err := s.visit(running, t, meter)
+			recordings, err := s.visit(running, t, pass, meter)
 			if err != nil {
 				return err
 			}
@@ -124,9 +124,15 @@ func (s *Scan) pass(ctx context.Context, pass int, due []*task, meter *progress.
 const offlinePause = 2 * time.Second
 
 // visit makes the visits that are due, and waits out any time in which our own network is down.
-func (s *Scan) visit(ctx context.Context, t *task, meter *progress.Meter) ([]capture.Recording, error) {
+func (s *Scan) visit(ctx context.Context, t *task, pass int, meter *progress.Meter) ([]capture.Recording, error) {
+	var due []*pb.Condition
+	for i, condition := range s.Settings.ConditionsOf(t.site) {
+		if t.due(t.outcomes[i], pass) {
+			due = append(due, condition)
+		}
+	}
 	for waited := false; ; waited = true {
-		recordings, err := s.capturer.Site(ctx, t.site, s.Settings)
+		recordings, err := s.capturer.Site(ctx, t.site, s.Settings, due...)
 		if !errors.Is(err, capture.ErrOffline) {
 			if err == nil && waited && s.offline.Swap(false) {
 				meter.Say("The network is back, and the scan goes on.")
