@@ -1,0 +1,56 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/onlooker/onlooker/e2e/harness"
+)
+
+// journey drives Chromium through a script of journeys/.
+func journey(t *testing.T, script string, server *harness.Server, args ...string) {
+	t.Helper()
+	cmd := harness.Program(t, "node", append([]string{filepath.Join("e2e", "journeys", script), server.URL}, args...)...)
+	for _, name := range []string{"chromium-headless-shell", "chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			cmd.Env = append(os.Environ(), "ONLOOKER_CHROMIUM="+path)
+			harness.Output(t, cmd)
+			return
+		}
+	}
+	t.Fatal("Chromium is missing; 'make test' installs it")
+}
+
+func TestDashboardLists(t *testing.T) {
+	journey(t, "lists.mjs", harness.Serve(t, "--sample"))
+}
+
+func TestDashboardTokensAndHostileText(t *testing.T) {
+	const (
+		readToken, writeToken = "read-token-of-the-test", "write-token-of-the-test"
+		hostile               = `'"><img id=injected src=x onerror=alert(1)>&amp;#?%2F`
+	)
+	dir := t.TempDir()
+	har, trackers, out := filepath.Join(dir, hostile+".har"), filepath.Join(dir, "trackers.json"), filepath.Join(dir, "out")
+	entry := func(url string) string {
+		return fmt.Sprintf(`{"pageref":"p","request":{"method":"GET","url":%q},"response":{"status":200,"content":{"mimeType":"text/html"}}}`, url)
+	}
+	for path, content := range map[string]string{
+		har: fmt.Sprintf(`{"log":{"creator":{"name":%q},"pages":[{"id":"p","title":%q}],"entries":[%s,%s]}}`, hostile, "Title "+hostile,
+			entry("https://site.example/"+hostile), entry("https://tracker.example/"+hostile+strings.Repeat("long", 500))),
+		trackers: fmt.Sprintf(`{"categories":{"Advertising":[{%q:{"javascript:alert(1)":["tracker.example"]}}]}}`, "Owner "+hostile),
+	} {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	harness.Must(t, "analyze", har, "--trackers", trackers, "--out", out)
+	server := harness.Serve(t, "--sample", "--read-token", readToken, "--write-token", writeToken)
+	server.Dataset("create", "hostile", "--trackers", trackers, "--token", writeToken)
+	server.Dataset("import", "hostile", har, "--token", writeToken)
+	journey(t, "hostile.mjs", server, readToken, hostile, filepath.Join(out, "report.html"))
+}
