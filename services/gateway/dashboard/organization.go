@@ -64,6 +64,8 @@ func (d *dashboard) organization(r *http.Request) (http.Handler, error) {
 		row.Key, row.Title = both[1-slices.Index(both, name)], nil
 	}
 	p.Figures = []render.Figure{render.NewFigure(entries, rowLinks{at: s.place}), render.NewFigure(partners, rowLinks{at: s.place})}
+	p.Figures[0].Link = s.URL("table", "name", "list_entries", "search", name)
+	p.Figures[1].Link = s.URL("table", "name", "organization_pairs", "search", name)
 
 	found, err := d.api.ListSites(ctx, &pb.ListSitesRequest{
 		Dataset: s.Name, Filter: &pb.SiteFilter{Organization: name}, OrderBy: "rank", PageSize: organizationSites,

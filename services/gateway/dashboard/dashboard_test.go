@@ -1,0 +1,80 @@
+package dashboard_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/dashboard"
+)
+
+// The journeys in e2e follow the main paths in a browser. These are the edges.
+func TestPages(t *testing.T) {
+	api, counters := startServices(t)
+	importSite(t, api)
+	commitSites(t, counters, 1100)
+	if _, err := api.CreateDataset(t.Context(), &pb.CreateDatasetRequest{Name: "empty"}); err != nil {
+		t.Fatal(err)
+	}
+	pages := dashboard.New(api, dashboard.Options{})
+	request := func(line string) *httptest.ResponseRecorder {
+		method, path, _ := strings.Cut(line, " ")
+		response := httptest.NewRecorder()
+		pages.ServeHTTP(response, httptest.NewRequest(method, path, nil))
+		return response
+	}
+
+	for _, c := range []struct {
+		request string
+		status  int
+		shows   string
+	}{
+		{"GET /datasets/empty", 200, "Nothing has been visited yet"},
+		{"GET /datasets/empty/sites", 200, "No site has been visited yet"},
+		{"GET /datasets/empty/table?name=organizations", 200, "Nothing is counted here yet"},
+		{"GET /datasets/empty/graph", 200, "nothing to draw"},
+		{"GET /datasets/empty/history", 200, "No run yet"},
+		{"GET /datasets/empty/report.html", 200, "0 sites"},
+		{"GET /datasets/empty/organization?name=Acme", 404, "No site in this dataset contacts"},
+		{"GET /compare", 200, "Choose what to compare"},
+		{"GET /compare?side=big", 200, "needs two sides"},
+		{"GET /compare?side=big&side=empty", 200, "has no visits to compare"},
+		{"GET /compare?side=big@x", 400, "named by its run"},
+		{"GET /datasets/big/sites", 200, "Next page"},
+		{"GET /datasets/big/sites?outcome=fine", 400, "no outcome"},
+		{"GET /datasets/big/sites?label=news", 400, "heading and value"},
+		{"GET /datasets/big/sites?page=x", 400, "page_token"},
+		{"GET /datasets/big/table?name=domains&search=unlisted-1099", 200, "unlisted-1099.example"},
+		{"GET /datasets/big/organization?name=Owner-1", 200, "tracker-1.example"},
+		{"GET /datasets/big/site?name=other.example", 404, "Not found"},
+		{"GET /datasets/big/har?name=other.example", 404, "Not found"},
+		{"GET /datasets/big/csv?table=nothing", 404, "no table"},
+		{"GET /datasets/big?condition=http", 404, "no visits under the condition"},
+		{"GET /datasets/big?snapshot=-1", 400, "whole number"},
+		{"GET /datasets/big/delete", 404, "no page"},
+		{"POST /sample", 404, "no page"},
+		{"POST /new", 400, `role="alert"`},
+		{"GET /static/live.js", 200, "data-busy"},
+	} {
+		got := request(c.request)
+		if got.Code != c.status || !strings.Contains(got.Body.String(), c.shows) {
+			t.Errorf("%s: status %d, want %d with %q:\n%.3000s", c.request, got.Code, c.status, c.shows, got.Body)
+		}
+		if policy := got.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
+			t.Errorf("%s: the policy is %q", c.request, policy)
+		}
+	}
+
+	if page := request("GET /datasets/big/organization?name=Owner-1").Body.String(); strings.Contains(page, "tracker-10.example") {
+		t.Error("the page of Owner-1 shows a domain of Owner-10")
+	}
+	// Past both the report's cut and the API's longest page.
+	if got := request("GET /datasets/big/csv?table=domains"); got.Code != http.StatusOK || strings.Count(got.Body.String(), "\nunlisted-") != 1100 {
+		t.Errorf("the CSV of domains has %d of the 1100 unlisted ones", strings.Count(got.Body.String(), "\nunlisted-"))
+	}
+	if name := request("GET /compare/download?side=big&side=big&table=domains").Header().Get("Content-Disposition"); !strings.Contains(name, "domains-top-100.csv") {
+		t.Errorf("a cut ranking is downloaded as %q", name)
+	}
+}
