@@ -51,7 +51,7 @@ func (c Client) importFile(ctx context.Context, dataset string, site *pb.Site, f
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	data, err := file.Load(nil)
+	data, err := file.Load()
 	if err != nil {
 		return err.Error(), nil
 	}
