@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/onlooker/onlooker/cmd/onlooker/internal/server"
+	"github.com/onlooker/onlooker/internal/redisserver"
+	"github.com/onlooker/onlooker/internal/telemetry"
+)
+
+func init() { root.AddCommand(newServeCommand()) }
+
+func newServeCommand() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve [gateway|capture|classify|aggregate]",
+		Short: "Run the dashboard, the API and the services behind them",
+		Long: `Run all four services in one process, or the one that is named.
+
+With no flags it listens on loopback only, and keeps a private Redis and the archive in --data.
+To listen on another address, the gateway needs tokens and the other services need --mtls.
+A service ignores the flags that do not concern it, so all four can share one environment.`,
+		Example: `  onlooker serve --sample
+  ONLOOKER_WRITE_TOKEN=$(cat token) onlooker serve --listen :7070 --grpc-listen :7071 --tls-cert tls.crt --tls-key tls.key
+  onlooker serve capture --mtls peers --grpc-listen :7073 --classify classify.lan:7075 --archive s3://visits`,
+		ValidArgs: []string{string(server.Gateway), string(server.Capture), string(server.Classify), string(server.Aggregate)},
+		Args:      cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				if !slices.Contains(cmd.ValidArgs, args[0]) {
+					return badInput(fmt.Errorf("there is no service %q: name one of %s, or none for all", args[0], strings.Join(cmd.ValidArgs, ", ")))
+				}
+				flags.config.Service = server.Service(args[0])
+			}
+			if err := flags.resolve(); err != nil {
+				return badInput(err)
+			}
+			err := server.Run(cmd.Context(), flags.config, cmd.OutOrStdout())
+			if errors.Is(err, server.ErrOtherWeb) || errors.Is(err, redisserver.ErrUnusable) {
+				return badInput(err)
+			}
+			return err
+		},
+	}
+	flags.add(cmd.Flags())
+	return cmd
+}
+
+type serveFlags struct {
+	config    server.Config
+	browser   browserFlags
+	security  securityFlags
+	logFormat string
+	logLevel  slog.Level
+}
+
+func (f *serveFlags) add(flags *pflag.FlagSet) {
+	c := &f.config
+	grpcOf := func(s server.Service) string { _, address := s.DefaultAddresses(); return address }
+	flags.SortFlags = false
+	flags.StringVar(&c.Listen, "listen", "", "HTTP `address` of REST, the dashboard, /readyz and /metrics (default 127.0.0.1:7070; capture :7072, classify :7074, aggregate :7076)")
+	flags.StringVar(&c.GRPCListen, "grpc-listen", "", "gRPC `address` (default "+defaultGRPCAddress+"; capture :7073, classify :7075, aggregate :7077)")
+	flags.StringVar(&c.Data, "data", "", "`folder` for the archive and the private Redis (default ~/.local/share/onlooker, or onlooker-sample beside it)")
+	flags.StringVar(&c.Redis, "redis", "", "use the Redis at this `URL`: redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://")
+	flags.StringVar(&c.Archive, "archive", "", "keep visits at this `URL`: a folder or s3://BUCKET")
+	flags.DurationVar(&c.Retention, "retention", 0, "delete replaced visits after this long, such as 2160h for 90 days (default: never)")
+	f.browser.add(flags)
+	f.security.add(flags)
+	flags.StringSliceVar(&c.Captures, "capture", []string{grpcOf(server.Capture)}, "`addresses` of capture; every address behind a name is a replica")
+	flags.StringVar(&c.Classify, "classify", grpcOf(server.Classify), "`address` of classify")
+	flags.StringVar(&c.Aggregate, "aggregate", grpcOf(server.Aggregate), "`address` of aggregate")
+	flags.DurationVar(&c.Drain, "drain", time.Minute, "how long visits under way may take to finish after SIGTERM or Ctrl-C")
+	flags.StringVar(&f.logFormat, "log-format", "text", "`format` of the log: text or json")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "least `level` to log: debug, info, warn or error")
+}
+
+// resolve completes f.config, and sets up the log.
+func (f *serveFlags) resolve() error {
+	log, err := telemetry.NewLogger(os.Stderr, f.logFormat, f.logLevel)
+	if err != nil {
+		return err
+	}
+	slog.SetDefault(log)
+
+	c := &f.config
+	httpAddress, grpcAddress := c.Service.DefaultAddresses()
+	c.Listen, c.GRPCListen = cmp.Or(c.Listen, httpAddress), cmp.Or(c.GRPCListen, grpcAddress)
+	c.Sample, c.OpenBrowser = f.browser.sample, f.browser.open
+	if c.Data == "" {
+		if c.Data, err = defaultData(c.Sample); err != nil {
+			return err
+		}
+	}
+	if err := f.security.apply(c); err != nil {
+		return err
+	}
+	return c.Validate()
+}
+
+func defaultData(sample bool) (string, error) {
+	base := os.Getenv("XDG_DATA_HOME")
+	if base == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("name a folder with --data: %w", err)
+		}
+		base = filepath.Join(home, ".local", "share")
+	}
+	if sample {
+		return filepath.Join(base, "onlooker-sample"), nil
+	}
+	return filepath.Join(base, "onlooker"), nil
+}
