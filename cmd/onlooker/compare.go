@@ -1,17 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
+	"github.com/onlooker/onlooker/cmd/onlooker/internal/remote"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/sides"
 	"github.com/onlooker/onlooker/internal/render"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -21,7 +20,6 @@ func init() { root.AddCommand(newCompareCommand()) }
 
 type compareFlags struct {
 	sides.Options
-	client     clientFlags
 	label, out string
 	ranks      []string
 	json, all  bool
@@ -29,6 +27,7 @@ type compareFlags struct {
 
 func newCompareCommand() *cobra.Command {
 	var f compareFlags
+	var datasets datasetCommands
 	cmd := &cobra.Command{
 		Use:   "compare A B...",
 		Short: "Set reports, datasets or conditions side by side",
@@ -41,7 +40,7 @@ snapshot that a run saved. One with several conditions gives a side for each.`,
   onlooker compare out/sites --by-label sector
   onlooker compare dataset:news@1 dataset:news --out out/news-change`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: f.run,
+		RunE: datasets.call(f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Conditions, "condition", nil, "take only these `conditions`, in this order, such as http,https")
@@ -53,11 +52,11 @@ snapshot that a run saved. One with several conditions gives a side for each.`,
 	flags.BoolVar(&f.json, "json", false, "print the comparison as JSON")
 	flags.BoolVar(&f.all, "all", false, "print every table, not only the headline ones")
 	cmd.MarkFlagsMutuallyExclusive("by-label", "by-rank")
-	f.client.add(flags)
+	datasets.client.add(flags)
 	return cmd
 }
 
-func (f *compareFlags) run(cmd *cobra.Command, args []string) (err error) {
+func (f *compareFlags) run(cmd *cobra.Command, gateway remote.Client, args []string) (err error) {
 	if f.label != "" {
 		f.Split, err = sides.ByLabel(f.label)
 	} else if len(f.ranks) > 0 {
@@ -69,9 +68,9 @@ func (f *compareFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if _, err := os.Stat(filepath.Join(f.out, "report.json")); f.out != "" && err == nil {
 		return badInput(fmt.Errorf("%s holds a report, which the comparison would overwrite: choose another folder", f.out))
 	}
-	comparison, err := f.compare(cmd.Context(), args)
+	comparison, err := f.compare(cmd.Context(), gateway.GatewayServiceClient, args)
 	if err != nil {
-		return err
+		return cmp.Or(cmd.Context().Err(), badInput(err))
 	}
 	if f.out != "" {
 		if err := render.WriteComparison(f.out, comparison); err != nil {
@@ -85,38 +84,17 @@ func (f *compareFlags) run(cmd *cobra.Command, args []string) (err error) {
 	return render.ComparisonView(comparison).Print(cmd.OutOrStdout(), f.all)
 }
 
-func (f *compareFlags) compare(ctx context.Context, args []string) (*pb.Comparison, error) {
-	conn, err := f.client.dial()
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
+func (f *compareFlags) compare(ctx context.Context, gateway pb.GatewayServiceClient, args []string) (_ *pb.Comparison, err error) {
 	sources := make([]sides.Source, len(args))
 	for i, arg := range args {
 		if name, ok := strings.CutPrefix(arg, "dataset:"); ok {
-			sources[i], err = sides.FromDataset(ctx, pb.NewGatewayServiceClient(conn), name)
+			sources[i], err = sides.FromDataset(ctx, gateway, name)
 		} else {
 			sources[i], err = sides.FromPath(arg)
 		}
 		if err != nil {
-			return nil, f.explain(ctx, err)
+			return nil, err
 		}
 	}
-	comparison, err := sides.Compare(ctx, sources, f.Options)
-	return comparison, f.explain(ctx, err)
-}
-
-// explain tells the gateway's failures from faults in what was asked.
-func (f *compareFlags) explain(ctx context.Context, err error) error {
-	s, remote := status.FromError(err)
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return err
-	case !remote:
-		return badInput(err)
-	case s.Code() == codes.NotFound || s.Code() == codes.InvalidArgument:
-		return badInput(errors.New(s.Message()))
-	default:
-		return fmt.Errorf("the gateway at %s: %s", f.client.server, s.Message())
-	}
+	return sides.Compare(ctx, sources, f.Options)
 }

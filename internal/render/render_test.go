@@ -100,7 +100,8 @@ func TestOneSiteIsEvidence(t *testing.T) {
 	v.Origin.Url, v.Origin.Status, v.Hops = "http://a.example/", 301, []*pb.Hop{{Url: "https://a.example/"}}
 	doc := document(site{v})
 	doc.Screenshot = func(string) []byte { return []byte("abc") }
-	_, html := shown(t, doc)
+	summary, html := shown(t, doc)
+	contains(t, summary, true, "Organizations Acme · Beta", "yes Contact a known tracker no Contact")
 	contains(t, html, true, "trackers of Acme and Beta", "Redirect chain", "https://beta.example/t.js", `src="data:image/jpeg;base64,YWJj"`)
 
 	v.Summary.Outcome = pb.Outcome_OUTCOME_BLOCKED
@@ -118,7 +119,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		doc.Report.Provenance.Subject, doc.Report.Provenance.Notes = hostile, []string{hostile}
 		summary, html := shown(t, doc)
 		contains(t, summary, false, "\x1b", "\u202e")
-		contains(t, summary, true, "{share} is contacted")
+		contains(t, summary, true, "[2J\ufffd{share}")
 		contains(t, html, false, "<script", "\u202e")
 		contains(t, html, true, "&lt;script&gt;")
 	}

@@ -18,6 +18,7 @@ const (
 
 	summaryRows = 8
 	labelWidth  = 58
+	lineWidth   = 88
 	barWidth    = 12
 )
 
@@ -32,14 +33,18 @@ func (v View) Print(w io.Writer, all bool) error {
 	if v.Sample {
 		lines = append(lines, "SAMPLE DATA. "+sampleNotice)
 	}
-	if len(v.Findings) > 0 {
+	if len(v.Findings) > 0 && !v.Single {
 		lines = append(lines, "")
-	}
-	for _, finding := range v.Findings {
-		lines = append(lines, "  • "+finding.line())
+		for _, finding := range v.Findings {
+			lines = append(lines, "  • "+finding.line())
+		}
 	}
 	for _, table := range v.Tables {
-		if all || table.Headline {
+		switch {
+		case len(table.Leads()) == 0 || !all && !table.Headline:
+		case v.Single && table.Leads()[0].Kind == pb.ColumnKind_COLUMN_KIND_SHARE:
+			lines = append(lines, singleLines(table)...)
+		default:
 			lines = append(lines, tableLines(table)...)
 		}
 	}
@@ -71,11 +76,32 @@ func (f Finding) line() string {
 	return line + "."
 }
 
+// singleLines words a table of one site: what was found, or yes and no.
+func singleLines(table *pb.Table) []string {
+	lines := []string{"", table.Title}
+	rows := shownRows(table, len(table.Rows))
+	for _, row := range rows {
+		switch last := &lines[len(lines)-1]; {
+		case !table.Ranking && table.Chart != pb.Chart_CHART_STACKED:
+			answer := map[string]string{"100%": "yes", "0%": "no"}[Lead(table, row).Text]
+			lines = append(lines, fmt.Sprintf("  %-4s %s", cmp.Or(answer, Lead(table, row).Text), row.Label()))
+		case len(lines) > 2 && len(*last)+len(row.Label()) < lineWidth:
+			*last += " · " + row.Label()
+		default:
+			lines = append(lines, "  "+row.Label())
+		}
+	}
+	if len(rows) == 0 {
+		return append(lines, "  Nothing to count.")
+	}
+	if note := more(table, len(rows)); note != "" {
+		lines = append(lines, "  "+note)
+	}
+	return lines
+}
+
 func tableLines(table *pb.Table) []string {
 	leads, rows := table.Leads(), shownRows(table, summaryRows)
-	if len(leads) == 0 {
-		return nil
-	}
 	heading := table.Title
 	if leads[0].Kind == pb.ColumnKind_COLUMN_KIND_SHARE {
 		heading += ", as a share of " + leads[0].Of

@@ -16,8 +16,10 @@ import (
 type View struct {
 	Title string
 	// Its size in words.
-	Scope    string
-	Sample   bool
+	Scope  string
+	Sample bool
+	// It is of one visit, so that every share is all or none.
+	Single   bool
 	Findings []Finding
 	Notes    []string
 	// With several conditions or sides, each table holds them all.
@@ -65,6 +67,7 @@ func ReportView(report *pb.Report) View {
 	slices.SortStableFunc(sides, func(a, b compare.Side) int { return cmp.Compare(b.Sites, a.Sites) })
 	view.Tables = sides[0].Results.Tables
 	view.Findings = findings(view.Tables)
+	view.Single = len(sides) == 1 && sides[0].Sites == 1
 	if len(sides) > 1 {
 		view.Scope += " under " + Count(len(sides), "condition")
 		view.Tables = compare.Join(sides)
@@ -84,7 +87,7 @@ func findings(tables []*pb.Table) []Finding {
 				continue
 			}
 			cell, value := row.Cells[table.Columns[i].Name], valueOf(table, table.Columns[i], row)
-			sentence := strings.NewReplacer("{key}", row.Label(), "{share}", value.Text,
+			sentence := strings.NewReplacer("{key}", row.Label(), "{share}", value.Text, "{denominator} sites", Count(int(cell.GetDenominator()), "site"),
 				"{numerator}", number(cell.GetNumerator()), "{denominator}", number(cell.GetDenominator())).Replace(row.GetFinding())
 			found = append(found, Finding{Sentence: strings.TrimSuffix(sentence, "."), Value: value})
 		}

@@ -12,8 +12,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/analysis"
@@ -76,7 +74,7 @@ func readReport(path string) (*pb.Report, error) {
 func FromDataset(ctx context.Context, api pb.GatewayServiceClient, name string) (Source, error) {
 	dataset, snapshot, err := compare.ParseDataset(name)
 	if err != nil {
-		return Source{}, status.Error(codes.InvalidArgument, err.Error())
+		return Source{}, err
 	}
 	found, err := api.GetReport(ctx, &pb.GetReportRequest{Dataset: dataset, Snapshot: snapshot})
 	source := Source{Name: name, Report: found.GetReport()}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onlooker/onlooker/cmd/onlooker/internal/analysis"
 	"github.com/onlooker/onlooker/internal/compare"
+	"github.com/onlooker/onlooker/internal/cut"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -19,7 +19,7 @@ type Split struct {
 
 type part struct {
 	name string
-	cut  analysis.Cut
+	cut  cut.Cut
 }
 
 // whole is the split that keeps all sites together.
@@ -43,7 +43,7 @@ func ByLabel(text string) (*Split, error) {
 }
 
 func labelled(heading, value string) part {
-	p := part{value, analysis.Cut{Labels: map[string][]string{heading: {value}}}}
+	p := part{value, cut.Cut{Labels: map[string][]string{heading: {value}}}}
 	if value == "" {
 		p.name = "no " + heading
 	}
@@ -54,11 +54,11 @@ func labelled(heading, value string) part {
 func ByRank(bands []string) (*Split, error) {
 	split := new(Split)
 	for _, band := range bands {
-		ranks, err := analysis.ParseRanks(strings.TrimSpace(band))
+		ranks, err := cut.ParseRanks(strings.TrimSpace(band))
 		if err != nil {
 			return nil, err
 		}
-		split.parts = append(split.parts, part{"rank " + strings.TrimSpace(band), analysis.Cut{Ranks: ranks}})
+		split.parts = append(split.parts, part{"rank " + strings.TrimSpace(band), cut.Cut{Ranks: ranks}})
 	}
 	return split, nil
 }
