@@ -93,12 +93,15 @@ func persist[T any](ctx context.Context, t task, step func() (T, error)) (T, err
 			return result, err
 		}
 		s := status.Convert(err)
+		if s.Code() == codes.NotFound {
+			return result, err // the ticket's counters have been replaced or deleted
+		}
 		if pause == firstPause {
 			slog.WarnContext(ctx, "a site is held up", "site", t.GetSite().GetName(), "error", s.Message())
 		}
 		t.tell(&pb.DispatchResponse{Message: &pb.DispatchResponse_Waiting{Waiting: s.Message()}})
-		if s.Code() == codes.NotFound || s.Code() == codes.FailedPrecondition {
-			return result, err // the dataset may be gone, which only the gateway can tell
+		if s.Code() == codes.FailedPrecondition {
+			return result, err // the rules may have gone with their dataset, which only the gateway can tell
 		}
 		select {
 		case <-time.After(pause):

@@ -170,7 +170,7 @@ func (g *Gateway) inherit(ctx context.Context, p *plan) (err error) {
 		if err := g.requireSitesSettled(ctx, source); err != nil {
 			return err
 		}
-		notes, err := g.store.Notes(ctx, source.GetId())
+		notes, err := g.caveats(ctx, source)
 		if err != nil {
 			return err
 		}
@@ -181,6 +181,17 @@ func (g *Gateway) inherit(ctx context.Context, p *plan) (err error) {
 		p.rules, err = g.shelf.Rules(ctx, first.GetRules().GetKey())
 	}
 	return err
+}
+
+// caveats are the notes that a source passes on.
+func (g *Gateway) caveats(ctx context.Context, source *store.Dataset) ([]string, error) {
+	summary, err1 := g.aggregate.Summarize(ctx, &pb.SummarizeRequest{DatasetId: source.Counters()})
+	size, err2 := g.store.Size(ctx, source.GetId())
+	notes, err3 := g.store.Notes(ctx, source.GetId())
+	if counted := summary.GetReport().GetResults().GetSites(); counted < size {
+		notes = append(notes, fmt.Sprintf("When %s was copied, only %d of its %d sites had a counted visit.", source.Name(), counted, size))
+	}
+	return notes, cmp.Or(err1, err2, err3)
 }
 
 func conditionNames(settings *pb.VisitSettings) (names []string) {

@@ -84,7 +84,7 @@ func (g *Gateway) addPart(ctx context.Context, d *store.Dataset, run *store.RunI
 			return err
 		}
 	}
-	defer g.runner.Poke(d.GetId())
+	defer g.runner.Offer(*run)
 	return g.store.Add(ctx, *run, sites)
 }
 

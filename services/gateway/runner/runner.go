@@ -119,6 +119,12 @@ func (r *Runner) Poke(dataset string) {
 	}
 }
 
+// Offer tells the runner that a run has sites to visit. Unless the run has its turn already, it gets the next slot.
+func (r *Runner) Offer(run store.RunID) {
+	r.visits.offer(run)
+	r.Poke(run.Dataset)
+}
+
 func (r *Runner) discover(ctx context.Context) error {
 	known := r.busyDatasets()
 	ids, err := r.Store.Busy(ctx)

@@ -111,7 +111,7 @@ func (s *Store) Join(ctx context.Context, dataset string, e *pb.Edition, token u
 	return err
 }
 
-// JoinReserved is Join for an import. It reports false if the import's reservation no longer stands.
+// JoinReserved is Join for an import. It reports false if the site has been removed since the import began.
 func (s *Store) JoinReserved(ctx context.Context, dataset string, e *pb.Edition, token uint64) (bool, error) {
 	return s.join(ctx, dataset, e, token, true)
 }
