@@ -106,14 +106,23 @@ func commitArguments(edits map[string]*edit) []any {
 	}
 	args = append(append(args, len(indexes)/3), indexes...)
 	for f, rows := range difference {
-		for keys := range slices.Chunk(slices.Collect(maps.Keys(rows)), rowsPerCall) {
-			args = append(args, f.String(), len(keys))
-			for _, key := range keys {
-				args = append(args, key)
-			}
-			for _, key := range keys {
-				args = append(args, rows[key].String())
-			}
+		args = appendFamily(args, f, rows)
+	}
+	return args
+}
+
+func appendFamily(args []any, f family, rows map[string]values) []any {
+	if base := rows[baseKey]; base != nil && f.kind == scored {
+		args = append(args, f.String(), 1, baseKey, base.String())
+		delete(rows, baseKey)
+	}
+	for keys := range slices.Chunk(slices.Collect(maps.Keys(rows)), rowsPerCall) {
+		args = append(slices.Grow(args, 2+2*len(keys)), f.String(), len(keys))
+		for _, key := range keys {
+			args = append(args, key)
+		}
+		for _, key := range keys {
+			args = append(args, rows[key].String())
 		}
 	}
 	return args

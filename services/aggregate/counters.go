@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -49,7 +48,12 @@ const (
 	fixed  kind = 0 // few rows, read whole
 	ranked kind = 1 // many rows, read by falling first counter and then by key
 	set    kind = 2 // many rows, of which only the number is read
+	scored kind = 3 // ranked, with one counter a row, which Redis keeps in little more than half the space
 )
+
+func (k kind) ranking() bool {
+	return k == ranked || k == scored
+}
 
 // family names the rows of one table under one condition.
 type family struct {
@@ -119,7 +123,7 @@ func (c counters) read(top int) snapshot {
 		if f.kind != set {
 			r.rows = inOrder(rows)
 		}
-		if f.kind == ranked {
+		if f.kind.ranking() {
 			r.rows = r.rows[:min(top, len(r.rows))]
 		}
 		for i := range r.rows {
@@ -147,9 +151,9 @@ func census(rows map[string]values) (total int64, nonzero values) {
 // inOrder sorts rows as a Redis sorted set does: ties go by the bytes of the key.
 func inOrder(rows map[string]values) []row {
 	sorted := make([]row, 0, len(rows))
-	for key := range maps.Keys(rows) {
+	for key, v := range rows {
 		if key != baseKey {
-			sorted = append(sorted, row{key, rows[key]})
+			sorted = append(sorted, row{key, v})
 		}
 	}
 	slices.SortFunc(sorted, func(a, b row) int {

@@ -38,7 +38,8 @@ var (
 //	KEY:sites        hash: site -> record, tombstones too
 //	KEY:order:ORDER  sorted set: the sites in an order, each with its signature
 //	KEY:rows:FAMILY  hash: row key -> counters as a JSON array
-//	KEY:rank:FAMILY  sorted set: a ranking's row keys, scored by their negated first counter
+//	KEY:rank:FAMILY  sorted set: a ranking's row keys, scored by their negated first counter. A scored
+//	                 family has only its base in the hash
 //	KEY:census       hash: family -> how many rows it has, in all and by counter
 //	KEY:before       hash, during a recount: what changed fields held when it began
 type dataset struct {
@@ -89,6 +90,11 @@ func parseValues(text string) (values, error) {
 		v = append(v, n)
 	}
 	return v, nil
+}
+
+// scoreRow is the row that a score stands for.
+func scoreRow(score float64) string {
+	return values{-int64(score)}.String()
 }
 
 func damaged(what string, args ...any) error {

@@ -1,8 +1,11 @@
 package aggregate
 
 import (
+	_ "embed"
 	"encoding/binary"
 	"math/rand/v2"
+	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/proto"
@@ -14,10 +17,23 @@ import (
 // and then its fields as varints and counted strings, compressed.
 const stampSize = 8
 
+// dictionary is some typical records, uncompressed, from which the compressor copies the names of tables and rows.
+// It is part of the stored format: never change it. A table that it lacks only takes a few bytes more.
+//
+//go:embed record.dict
+var dictionary []byte
+
 // These fail only on bad options.
 var (
-	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2))
-	decompressor, _ = zstd.NewReader(nil)
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(1, dictionary), zstd.WithEncoderLevel(zstd.SpeedDefault),
+			zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<17))
+		return e
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderDictRaw(1, dictionary))
+		return d
+	})
 )
 
 func stampOf(stored string) string {
@@ -25,11 +41,11 @@ func stampOf(stored string) string {
 }
 
 func (r record) encode() []byte {
-	return compressor.EncodeAll(r.plain(), binary.LittleEndian.AppendUint64(make([]byte, 0, 1024), rand.Uint64()))
+	return compressor().EncodeAll(r.plain(), binary.LittleEndian.AppendUint64(make([]byte, 0, 1024), rand.Uint64()))
 }
 
 func (r record) plain() []byte {
-	w := make(writer, 0, 4096)
+	w := writer{data: make([]byte, 0, 4096), words: make(map[string]uint64, 64)}
 	w.number(r.token)
 	w.number(r.token - r.removed)
 	w.message(&pb.Site{Rank: r.site.Rank, Labels: r.site.GetLabels()}) // the name is the record's key
@@ -43,7 +59,7 @@ func (r record) plain() []byte {
 			w.table(t)
 		}
 	}
-	return w
+	return w.data
 }
 
 // decodeRecord reads a site's record. The empty string is that of a site never heard of.
@@ -52,7 +68,7 @@ func decodeRecord(name, stored string) (record, error) {
 	if stored == "" {
 		return r, nil
 	}
-	plain, err := decompressor.DecodeAll([]byte(stored[len(stampOf(stored)):]), make([]byte, 0, 4096))
+	plain, err := decompressor().DecodeAll([]byte(stored[len(stampOf(stored)):]), make([]byte, 0, 4096))
 	in := reader{data: plain, texts: string(plain), bad: err != nil}
 	r.token = in.number()
 	r.removed = r.token - in.number()
@@ -74,15 +90,18 @@ func decodeRecord(name, stored string) (record, error) {
 	return r, nil
 }
 
-type writer []byte
+type writer struct {
+	data  []byte
+	words map[string]uint64
+}
 
 func (w *writer) number(n uint64) {
-	*w = binary.AppendUvarint(*w, n)
+	w.data = binary.AppendUvarint(w.data, n)
 }
 
 func (w *writer) text(s string) {
 	w.number(uint64(len(s)))
-	*w = append(*w, s...)
+	w.data = append(w.data, s...)
 }
 
 func (w *writer) message(m proto.Message) {
@@ -90,12 +109,33 @@ func (w *writer) message(m proto.Message) {
 	w.text(string(data))
 }
 
+// key writes each of the parts that a key was joined from: as text the first time, and from then on by its number.
+// An odd number says that another part follows. Fixed keys stay text, for the dictionary to match.
+func (w *writer) key(k kind, key string) {
+	if k == fixed {
+		w.text(key)
+		return
+	}
+	for more := true; more; {
+		var part string
+		part, key, more = strings.Cut(key, separator)
+		known := w.words[part]
+		w.number(2*known + uint64(one(more)))
+		if known == 0 {
+			w.text(part)
+			w.words[part] = uint64(len(w.words) + 1)
+		}
+	}
+}
+
 func (w *writer) table(t tableRows) {
 	w.number(uint64(t.kind))
 	w.text(t.name)
 	w.number(uint64(len(t.rows)))
 	for _, r := range t.rows {
-		w.text(r.key)
+		w.key(t.kind, r.key)
+	}
+	for _, r := range t.rows { // apart from the keys, since runs of counters repeat
 		w.number(uint64(len(r.values)))
 		for _, n := range r.values {
 			w.number(uint64(n))
@@ -107,6 +147,7 @@ func (w *writer) table(t tableRows) {
 type reader struct {
 	data  []byte
 	texts string // the same bytes, for strings to share
+	words []string
 	arena values
 	at    int
 	bad   bool
@@ -139,14 +180,37 @@ func (r *reader) message(into proto.Message) {
 	r.bad = r.bad || err != nil
 }
 
+func (r *reader) key(k kind) (key string) {
+	if k == fixed {
+		return r.text()
+	}
+	n := r.number()
+	switch known := n / 2; {
+	case known == 0:
+		key = r.text()
+		r.words = append(r.words, key)
+	case known <= uint64(len(r.words)):
+		key = r.words[known-1]
+	default:
+		r.bad = true
+	}
+	if n%2 == 1 && !r.bad {
+		return key + separator + r.key(k)
+	}
+	return key
+}
+
 func (r *reader) table() tableRows {
 	t := tableRows{kind: kind(r.number()), name: r.text(), rows: make([]row, r.length())}
 	for i := range t.rows {
-		key, n := r.text(), r.length()
+		t.rows[i].key = r.key(t.kind)
+	}
+	for i := range t.rows {
+		n := r.length()
 		if n > len(r.arena) {
 			r.arena = make(values, max(n, 256))
 		}
-		t.rows[i], r.arena = row{key, r.arena[:n:n]}, r.arena[n:]
+		t.rows[i].values, r.arena = r.arena[:n:n], r.arena[n:]
 		for j := range n {
 			t.rows[i].values[j] = int64(r.number())
 		}

@@ -62,7 +62,7 @@ func (f frozen) thaw(ctx context.Context) {
 	_, _ = f.lease(context.WithoutCancel(ctx), 0, false) // if this fails, the lease runs out
 }
 
-// each gives every field that a hash held, once, some at a time.
+// each gives every field that a hash held, once, some at a time. The fields of a ranking are its members and scores.
 func (f frozen) each(ctx context.Context, hash string, use func(fields map[string]string) error) error {
 	prefix := hash + "\x00"
 	seen := map[string]bool{}
@@ -106,8 +106,12 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`
 
 // scan gives the present fields that begin with a prefix, without it.
 func (f frozen) scan(ctx context.Context, hash, prefix string, use func(map[string]string) error) error {
+	scan := f.redis.HScan
+	if strings.HasPrefix(hash, "rank:") {
+		scan = f.redis.ZScan
+	}
 	for cursor := uint64(0); ; {
-		pairs, next, err := f.redis.HScan(ctx, f.sub(hash), cursor, globEscaper.Replace(prefix)+"*", stride).Result()
+		pairs, next, err := scan(ctx, f.sub(hash), cursor, globEscaper.Replace(prefix)+"*", stride).Result()
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (d dataset) pageTable(ctx context.Context, req *pb.PageTableRequest) (*pb.T
 	switch {
 	case p.table == nil:
 		return nil, status.Errorf(codes.NotFound, "there is no table %q", req.GetTable())
-	case p.kind == ranked:
+	case p.kind.ranking():
 		return d.pageRanking(ctx, p)
 	default:
 		return d.pageFixed(ctx, p)
@@ -72,14 +72,18 @@ func (d dataset) pageRanking(ctx context.Context, p tablePage) (*pb.Table, error
 	if err != nil {
 		return nil, err
 	}
-	keys = append(keys, baseKey) // in one command with the rows, so that the shares are of one instant
-	stored, err := d.fields(ctx, "rows:"+name, keys)
-	if err != nil {
+	keys = append(keys, baseKey) // read at one instant with the rows, so that the shares are true
+	pipe := d.redis.TxPipeline()
+	rows, scores := pipe.HMGet(ctx, d.sub("rows:"+name), keys...), pipe.ZMScore(ctx, d.sub("rank:"+name), keys...)
+	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
 	var pairs []string
-	for i, key := range keys {
-		pairs = append(pairs, key, stored[i])
+	for i, stored := range texts(rows.Val()) {
+		if score := scores.Val()[i]; p.kind == scored && score != 0 {
+			stored = scoreRow(score)
+		}
+		pairs = append(pairs, keys[i], stored)
 	}
 	r, err := parseReading("", pairs)
 	r.total = total

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -181,6 +182,16 @@ func (r *recount) checkRows(ctx context.Context, f family) error {
 		}
 		return r.checkRanking(ctx, f, slices.Collect(maps.Keys(fields)))
 	})
+	if f.kind == scored && err == nil {
+		err = r.each(ctx, "rank:"+f.String(), func(scores map[string]string) error {
+			for key, text := range scores {
+				score, _ := strconv.ParseFloat(text, 64)
+				r.compare(f, rowWords(key), scoreRow(score), want[key])
+				delete(want, key)
+			}
+			return nil
+		})
+	}
 	for key, missing := range want {
 		r.compare(f, rowWords(key), "", missing)
 	}
@@ -190,7 +201,7 @@ func (r *recount) checkRows(ctx context.Context, f family) error {
 func (r *recount) checkRanking(ctx context.Context, f family, keys []string) error {
 	hash, ranking := r.sub("rows:"+f.String()), r.sub("rank:"+f.String())
 	pipe := r.redis.TxPipeline()
-	rows, scores := pipe.HMGet(ctx, hash, keys...), scoresOf(ctx, pipe, ranking, keys)
+	rows, scores := pipe.HMGet(ctx, hash, keys...), pipe.ZMScore(ctx, ranking, keys...)
 	size, hasBase, members := pipe.HLen(ctx, hash), pipe.HExists(ctx, hash, baseKey), pipe.ZCard(ctx, ranking)
 	if _, err := pipe.Exec(ctx); err != nil {
 		return err
@@ -198,14 +209,8 @@ func (r *recount) checkRanking(ctx context.Context, f family, keys []string) err
 	if n := size.Val() - one(hasBase.Val()); n != members.Val() {
 		r.differ("%s: its ranking holds %d rows of %d", f.words(), members.Val(), n)
 	}
-	found, _ := scores.Slice()
 	for i, stored := range texts(rows.Val()) {
-		v, _ := parseValues(stored)
-		score, err := redis.NewCmdResult(found[i], nil).Float64()
-		if number, is := found[i].(float64); is { // RESP3 sends a number, and RESP2 text
-			score, err = number, nil
-		}
-		if keys[i] != baseKey && stored != "" && (err != nil || score != float64(-v.at(0))) {
+		if v, _ := parseValues(stored); keys[i] != baseKey && scores.Val()[i] != float64(-v.at(0)) {
 			r.differ("%s: %s is out of place in its ranking", f.words(), rowWords(keys[i]))
 		}
 	}

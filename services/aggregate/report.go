@@ -44,7 +44,11 @@ func (s snapshot) results() *pb.Results {
 		for _, section := range sections {
 			for _, t := range section.tables {
 				if r, measured := s.reading(t, scope); measured {
-					condition.Tables = append(condition.Tables, t.show(section.title, r))
+					shown := t.show(section.title, r)
+					if t.finding != "" && len(shown.GetRows()) > 0 {
+						shown.Rows[0].Finding = new(t.finding)
+					}
+					condition.Tables = append(condition.Tables, shown)
 				}
 			}
 		}

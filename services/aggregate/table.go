@@ -112,7 +112,7 @@ func (c column) where(applies func(key string) bool) column {
 func (t *table) show(section string, r reading) *pb.Table {
 	out := &pb.Table{
 		Name: t.name, Title: t.title, Definition: t.definition, Section: section, KeyTitle: t.keyTitle,
-		Chart: t.chart, Headline: t.headline, Ranking: t.kind == ranked, TotalRows: uint32(r.total),
+		Chart: t.chart, Headline: t.headline, Ranking: t.kind.ranking(), TotalRows: uint32(r.total),
 	}
 	for _, c := range t.columns {
 		out.Columns = append(out.Columns, &pb.Column{Name: c.name, Title: c.title, Kind: c.kind, Of: c.of})
@@ -131,9 +131,6 @@ func (t *table) show(section string, r reading) *pb.Table {
 	}
 	if t.kind == fixed {
 		out.TotalRows = uint32(len(rows))
-	}
-	if t.finding != "" && len(rows) > 0 {
-		out.Rows[0].Finding = new(t.finding)
 	}
 	return out
 }

@@ -93,22 +93,22 @@ var listEntries = &table{
 }
 
 var unlistedDomains = &table{
-	name: "unlisted_domains", kind: ranked, title: "Third parties that the list does not know", keyTitle: "Domain", chart: pb.Chart_CHART_BARS,
+	name: "unlisted_domains", kind: scored, title: "Third parties that the list does not know", keyTitle: "Domain", chart: pb.Chart_CHART_BARS,
 	definition: "Sites with an unlisted external request to each domain. Unlisted means unknown, not harmless.",
 	count: func(v *visit, c *counter) {
 		c.coverageBase(v)
 		for _, g := range v.domains {
-			c.add(g.key, one(g.listed < g.n), g.n-g.listed)
+			c.mark(g.key, g.listed < g.n)
 		}
 	},
-	columns: coverageColumns,
+	columns: []column{siteCoverage, thesisCoverage},
 }
 
 // pairedOrganizations bounds the pairs that one site adds, which grow as the square of its organizations.
 const pairedOrganizations = 12
 
 var organizationPairs = &table{
-	name: "organization_pairs", kind: ranked, title: "Organizations that appear together", keyTitle: "Pair", chart: pb.Chart_CHART_BARS,
+	name: "organization_pairs", kind: scored, title: "Organizations that appear together", keyTitle: "Pair", chart: pb.Chart_CHART_BARS,
 	definition: "Sites that contact both organizations, among each site's 12 most requested. For busier sites this is a lower bound.",
 	nameRow:    func(key string) label { return label{key: strings.Replace(key, separator, " + ", 1)} },
 	count: func(v *visit, c *counter) {

@@ -5,6 +5,7 @@
 --   the format, the number of sites, and for each: name, expected stamp, new record
 --   the number of index changes, and for each: order, member to remove, member to add
 --   to the end, for each family: its name, a number of rows small enough to unpack, their keys, their differences
+-- The base of a scored family comes apart from its other rows.
 local prefix = KEYS[1] .. ':'
 local at = 0
 local function take()
@@ -60,16 +61,14 @@ local function count(change, i, by)
   change[i] = change[i] + by
 end
 
-while at < #ARGV do
-  local family, n = take(), tonumber(take())
+-- Adds the differences at ARGV[first + n...] to the rows whose keys are at ARGV[first...].
+local function addRows(family, first, n, change)
   local hash, ranked = 'rows:' .. family, string.sub(family, 1, 1) == '1'
-  local olds = redis.call('HMGET', prefix .. hash, unpack(ARGV, at + 1, at + n))
+  local olds = redis.call('HMGET', prefix .. hash, unpack(ARGV, first, first + n - 1))
   local hset, zadd = {'HSET', prefix .. hash}, {'ZADD', prefix .. 'rank:' .. family}
-  local change = changes[family] or {}
-  changes[family] = change
   for i = 1, n do
-    local key, old, difference = ARGV[at + i], olds[i], decode(ARGV[at + n + i])
-    local row, listed = old and decode(old) or {}, key ~= ''
+    local key, old, text = ARGV[first + i - 1], olds[i], ARGV[first + n + i - 1]
+    local row, difference, listed = old and decode(old) or {}, decode(text), key ~= ''
     for j = 1, #difference do
       local was = row[j] or 0
       row[j] = was + difference[j]
@@ -79,7 +78,7 @@ while at < #ARGV do
     local kept = trim(row)
     if kept then
       hset[#hset + 1] = key
-      hset[#hset + 1] = encode(row)
+      hset[#hset + 1] = old and encode(row) or text
       if ranked and listed and (not old or difference[1] ~= 0) then
         zadd[#zadd + 1] = string.format('%d', -row[1])
         zadd[#zadd + 1] = key
@@ -93,9 +92,38 @@ while at < #ARGV do
       if listed then count(change, 2, kept and 1 or -1) end
     end
   end
-  at = at + 2 * n
   if #hset > 2 then write(hset) end
   if #zadd > 2 then write(zadd) end
+end
+
+-- The same for rows whose one counter is kept only as a score.
+local function addScores(family, first, n, change)
+  local set = 'rank:' .. family
+  local olds = redis.call('ZMSCORE', prefix .. set, unpack(ARGV, first, first + n - 1))
+  local zadd, zrem, grown = {'ZADD', prefix .. set}, {'ZREM', prefix .. set}, 0
+  for i = 1, n do
+    local key, old = ARGV[first + i - 1], olds[i]
+    local score = (old or 0) - string.sub(ARGV[first + n + i - 1], 2, -2)
+    remember(set, key, old)
+    if score == 0 then
+      zrem[#zrem + 1], grown = key, grown - 1
+    else
+      zadd[#zadd + 1] = string.format('%d', score)
+      zadd[#zadd + 1] = key
+      if not old then grown = grown + 1 end
+    end
+  end
+  for i = 1, 3 do count(change, i, grown) end
+  if #zadd > 2 then write(zadd) end
+  if #zrem > 2 then write(zrem) end
+end
+
+while at < #ARGV do
+  local family, n = take(), tonumber(take())
+  local add = string.sub(family, 1, 1) == '3' and ARGV[at + 1] ~= '' and addScores or addRows
+  changes[family] = changes[family] or {}
+  add(family, at + 1, n, changes[family])
+  at = at + 2 * n
 end
 
 for family, change in pairs(changes) do

@@ -9,16 +9,22 @@ local function put(value) out[#out + 1] = value or '[]' end
 local census = redis.call('HGETALL', prefix .. 'census')
 for i = 1, #census, 2 do
   local family = census[i]
-  local kind, keys = string.sub(family, 1, 1), {''}
+  local kind, keys, scores = string.sub(family, 1, 1), {''}, {}
   if kind == '0' then
     keys = redis.call('HKEYS', prefix .. 'rows:' .. family)
   elseif kind == '1' then
     keys = redis.call('ZRANGE', prefix .. 'rank:' .. family, 0, ARGV[2])
     keys[#keys + 1] = ''
+  elseif kind == '3' then
+    scores = redis.call('ZRANGE', prefix .. 'rank:' .. family, 0, ARGV[2], 'WITHSCORES')
   end
   put(family)
   put(census[i + 1])
-  put(tostring(#keys))
+  put(tostring(#keys + #scores / 2))
+  for j = 1, #scores, 2 do
+    put(scores[j])
+    put(string.format('[%d]', -scores[j + 1]))
+  end
   for first = 1, #keys, 1000 do
     local rows = redis.call('HMGET', prefix .. 'rows:' .. family, unpack(keys, first, math.min(first + 999, #keys)))
     for j = 1, #rows do
