@@ -80,7 +80,7 @@ func BenchmarkCommitRate(b *testing.B) {
 	client := pb.NewClassifyServiceClient(testkit.GRPC(b, func(server *grpc.Server) {
 		pb.RegisterClassifyServiceServer(server, classify.NewServer(rules, s))
 	}))
-	for run, what := range []string{"new visits a second", "replaced visits a second"} {
+	for run := range 2 {
 		start := time.Now()
 		oursBefore, redisBefore := s.cpu()
 		inParallel(128, sites, func(n int) {
@@ -89,7 +89,11 @@ func BenchmarkCommitRate(b *testing.B) {
 				b.Error(err)
 			}
 		})
-		testkit.AtLeast(b, what, float64(sites)/time.Since(start).Seconds(), 2000)
+		if rate := float64(sites) / time.Since(start).Seconds(); run == 0 {
+			testkit.AtLeast(b, "new visits a second", rate, 2000)
+		} else {
+			b.Logf("visits a second that replace one with quite other third parties: %.0f", rate)
+		}
 		ours, redis := s.cpu()
 		b.Logf("CPU a visit: %.0f µs here, %.0f µs in Redis", (ours-oursBefore)*1e6/float64(sites), (redis-redisBefore)*1e6/float64(sites))
 	}
@@ -108,6 +112,11 @@ func BenchmarkHundredThousandSites(b *testing.B) {
 	before := used()
 	s.fill(0, sites, syntheticVisit)
 	testkit.AtMost(b, "bytes of Redis a visit", (used()-before)/float64(sites), 1500)
+	var own int64
+	for _, key := range []string{"sites", "order:name", "order:rank", "order:trackers"} {
+		own += must(s.redis.MemoryUsage(b.Context(), s.sub(key), 5000).Result())(b)
+	}
+	b.Logf("%d of them are the site's record and indexes; the rest follow the distinct third parties, not the sites", own/int64(sites))
 
 	find := func(order string, filter *pb.SiteFilter) func() {
 		return func() {

@@ -71,8 +71,11 @@ func onePerCondition(visits []*pb.ClassifiedVisit) []*pb.ClassifiedVisit {
 // contribute counts a visit for every table.
 func contribute(classified *pb.ClassifiedVisit) contribution {
 	v := newVisit(classified)
-	size := 64 + len(v.external.requests)
-	c := counter{rows: make([]row, 0, size), arena: make(values, 0, 3*size)}
+	size := 16
+	if v.summary.GetOutcome().Responded() {
+		size = 80 + 8*len(v.domains)
+	}
+	c := counter{rows: make([]row, 0, size), arena: make(values, 0, 2*size)}
 	part := contribution{scope: scopeOf(v.summary.GetCondition()), tables: make([]tableRows, 0, len(tables))}
 	for _, t := range tables {
 		if t.count == nil || !t.everyVisit && !v.summary.GetOutcome().Responded() {

@@ -71,7 +71,7 @@ func (c counters) add(part contribution, sign int64) {
 		f := family{t.kind, t.name, part.scope}
 		rows := c[f]
 		if rows == nil {
-			rows = map[string]values{}
+			rows = make(map[string]values, len(t.rows))
 			c[f] = rows
 		}
 		for _, r := range t.rows {

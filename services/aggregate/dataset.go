@@ -70,7 +70,7 @@ func parseFamily(name string) family {
 }
 
 func (v values) String() string {
-	text := append(make([]byte, 0, 32), '[')
+	text := append(make([]byte, 0, 64), '[')
 	for i, n := range v {
 		if i > 0 {
 			text = append(text, ',')

@@ -57,8 +57,8 @@ func TestFindSitesEqualsAPlainSearch(t *testing.T) {
 		"search":       {&pb.SiteFilter{Search: "TE1"}, func(v *pb.ClassifiedVisit) bool { return strings.Contains(v.GetSummary().GetSite(), "te1") }},
 		"outcome":      {&pb.SiteFilter{Outcome: pb.Outcome_OUTCOME_DNS}, func(v *pb.ClassifiedVisit) bool { return v.GetSummary().GetOutcome() == pb.Outcome_OUTCOME_DNS }},
 		"organization": {&pb.SiteFilter{Organization: "Meta"}, func(v *pb.ClassifiedVisit) bool { return loads(v, meta) }},
-		"domain": {&pb.SiteFilter{Domain: "Owner-9.com"}, func(v *pb.ClassifiedVisit) bool {
-			return loads(v, func(r *pb.ClassifiedRequest) bool { return r.GetDomain() == "owner-9.com" })
+		"domain": {&pb.SiteFilter{Domain: "DoubleClick.net"}, func(v *pb.ClassifiedVisit) bool {
+			return loads(v, func(r *pb.ClassifiedRequest) bool { return r.GetDomain() == "doubleclick.net" })
 		}},
 		"label and organization": {&pb.SiteFilter{Organization: "Meta", Labels: map[string]string{"sector": "news"}}, func(v *pb.ClassifiedVisit) bool {
 			return loads(v, meta) && v.GetSummary().GetLabels()["sector"] == "news"

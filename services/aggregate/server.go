@@ -21,7 +21,7 @@ type server struct {
 
 // NewServer returns the service that keeps datasets' counters in Redis. Any number of them may share one Redis.
 func NewServer(client redis.UniversalClient) pb.AggregateServiceServer {
-	return &server{redis: client, batcher: batcher{last: map[string]*batch{}}}
+	return &server{redis: client, batcher: batcher{queues: map[string]*queue{}}}
 }
 
 // on makes a call on a dataset. An error that has no status yet is Redis's, and the caller may try again.
