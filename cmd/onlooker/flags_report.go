@@ -11,6 +11,7 @@ import (
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/analysis"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/export"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/folder"
+	"github.com/onlooker/onlooker/internal/cut"
 	"github.com/onlooker/onlooker/internal/plain"
 	"github.com/onlooker/onlooker/internal/render"
 	"github.com/onlooker/onlooker/services/classify"
@@ -40,7 +41,7 @@ func (f *reportFlags) options(cmd *cobra.Command, sources []string) (options ana
 	if f.out == "" {
 		return options, badInput(errors.New("--out needs the name of a folder"))
 	}
-	if options.Cut, err = analysis.ParseCut(f.labels, f.ranks, f.exclude); err != nil {
+	if options.Cut, err = cut.Parse(f.labels, f.ranks, f.exclude); err != nil {
 		return options, badInput(err)
 	}
 	if options.Exports, err = export.ParseFormats(f.exports); err != nil {

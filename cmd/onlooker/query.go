@@ -54,6 +54,7 @@ replaces that part of them.`,
 	}
 	cmd.Flags().BoolVarP(&options.RawOutput, "raw-output", "r", false, "print strings without quotes")
 	cmd.Flags().BoolVarP(&options.NullInput, "null-input", "n", false, "run the program once, and let it take the visits from inputs")
+	cmd.Flags().BoolP("compact-output", "c", true, "accepted for the sake of habit: every result is on one line")
 	rules.add(cmd.Flags())
 	return cmd
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/export"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/folder"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/parallel"
+	"github.com/onlooker/onlooker/internal/cut"
 	"github.com/onlooker/onlooker/internal/progress"
 	"github.com/onlooker/onlooker/internal/render"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -32,7 +33,7 @@ type Options struct {
 	// Classifier is made from Rules.
 	Rules      *pb.Rules
 	Classifier *classify.Classifier
-	Cut        Cut
+	Cut        cut.Cut
 	Exports    []export.Format
 	// Subject and Problems go into the provenance. The problems have been shown already.
 	Subject  string
@@ -148,7 +149,7 @@ func (r *run) whyNothing() error {
 	case r.ofKind > 0:
 		return fmt.Errorf("%w: every page is of a kind that is left out", ErrNothing)
 	case r.outsideCut > 0:
-		return fmt.Errorf("%w: no site has %s", ErrNothing, r.Cut.sites())
+		return fmt.Errorf("%w: no site has %s", ErrNothing, r.Cut.Sites())
 	default:
 		return fmt.Errorf("%w: no HAR file could be read", ErrNothing)
 	}
@@ -164,7 +165,7 @@ func (r *run) describe(p *pb.Provenance, in *Input) {
 	} else {
 		p.Settings = r.settings
 	}
-	if sites := r.Cut.sites(); sites != "" {
+	if sites := r.Cut.Sites(); sites != "" {
 		lines = append(lines, fmt.Sprintf("Only sites with %s are counted, which leaves out %s.", sites, render.Count(r.outsideCut, "site")))
 	}
 	if kinds := r.Cut.PageKinds; len(kinds) > 0 {

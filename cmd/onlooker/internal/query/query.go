@@ -5,17 +5,16 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"strings"
 	"sync"
 
 	"github.com/itchyny/gojq"
 
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/analysis"
+	"github.com/onlooker/onlooker/internal/cut"
 	"github.com/onlooker/onlooker/internal/plain"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify"
@@ -130,20 +129,12 @@ func (v *visits) Next() (any, bool) {
 	return visit, ok
 }
 
-// values are visits as a program sees them, with the summary's fields also at the top.
-func values(visits []*pb.ClassifiedVisit) ([]map[string]any, error) {
-	all := make([]map[string]any, len(visits))
+func values(visits []*pb.ClassifiedVisit) (all []map[string]any, err error) {
+	all = make([]map[string]any, len(visits))
 	for i, visit := range visits {
-		encoded, err := pb.JSONOptions.Marshal(visit)
-		if err != nil {
+		if all[i], err = cut.Value(visit); err != nil {
 			return nil, err
 		}
-		var whole map[string]any
-		if err := json.Unmarshal(encoded, &whole); err != nil {
-			return nil, err
-		}
-		all[i] = maps.Clone(whole["summary"].(map[string]any))
-		maps.Copy(all[i], whole)
 	}
 	return all, nil
 }
