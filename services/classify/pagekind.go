@@ -15,7 +15,7 @@ import (
 // little else, and only as a whole title or a statement about the page itself.
 const (
 	// briefText is the most visible text, in bytes, that a stand-in page has.
-	// It must stay below the 1,000 characters that capture keeps, or every page would seem brief.
+	// It must stay below the amount of text that capture keeps, or every page would seem brief.
 	briefText = 900
 	// fewRequests is the most that it makes.
 	fewRequests = 40

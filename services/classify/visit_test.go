@@ -188,7 +188,7 @@ func TestMIMEGroups(t *testing.T) {
 }
 
 func TestPageKind(t *testing.T) {
-	article := strings.Repeat("Prices rose again last year. ", 60)[:1000] // as much as capture keeps
+	article := strings.Repeat("Prices rose again last year. ", 60)
 	for _, c := range []struct {
 		want, title, text string
 		requests          []string
