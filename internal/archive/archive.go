@@ -83,7 +83,7 @@ func (a *Archive) put(ctx context.Context, key string, data []byte) error {
 	defer compressors.Put(z)
 	z.Reset(w)
 	_, err = z.Write(data)
-	if err = errors.Join(err, z.Close()); err == nil && file != nil {
+	if err = cmp.Or(err, z.Close()); err == nil && file != nil {
 		err = file.Sync()
 	}
 	if err != nil {

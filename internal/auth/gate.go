@@ -21,8 +21,8 @@ import (
 // burstSeconds is how many seconds' worth of calls may come at once.
 const burstSeconds = 10
 
-// A token is too long to guess, and fits in a header and a cookie as it is.
-var wellFormed = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{16,512}$`)
+// A token fits in a header and a cookie as it is.
+var wellFormed = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]+$`)
 
 // Gate admits calls by their bearer tokens. With no tokens it admits everybody, and is for loopback only.
 type Gate struct {
@@ -47,7 +47,7 @@ func NewGate(readTokens, writeTokens []string, perSecond uint) (*Gate, error) {
 	g := &Gate{callers: map[[sha256.Size]byte]*caller{}}
 	for kind, tokens := range map[string][]string{"read": readTokens, "write": writeTokens} {
 		for i, token := range tokens {
-			if !wellFormed.MatchString(token) {
+			if len(token) < 16 || len(token) > 512 || !wellFormed.MatchString(token) {
 				return nil, fmt.Errorf("%s token %d must be 16 to 512 letters, digits or ._~+/=- (make one with 'openssl rand -hex 32')", kind, i+1)
 			}
 			digest, writes := sha256.Sum256([]byte(token)), kind == "write"

@@ -28,9 +28,7 @@ type peers struct {
 func (p *process) startServices(ctx context.Context) error {
 	var inner *grpc.Server
 	var memory net.Listener
-	dial := dialer(func(address string) (*grpc.ClientConn, error) {
-		return rpc.Dial(address, p.MutualTLS, grpc.WithNoProxy())
-	})
+	dial := dialer(p.overNetwork)
 	switch p.Service {
 	case All:
 		inner = rpc.NewServer(nil)

@@ -6,11 +6,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path"
 	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/propagation"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/onlooker/onlooker/internal/rpc"
@@ -63,6 +66,20 @@ func joinTrace(next http.Handler) http.Handler {
 
 // dialer connects to a service by its address.
 type dialer func(address string) (*grpc.ClientConn, error)
+
+// overNetwork reaches the services in other processes.
+func (p *process) overNetwork(address string) (*grpc.ClientConn, error) {
+	return rpc.Dial(address, p.MutualTLS, grpc.WithNoProxy(), grpc.WithStreamInterceptor(nameUnreachable))
+}
+
+// nameUnreachable says which service is down: a held-up run would otherwise show its users only an address.
+func nameUnreachable(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	stream, err := open(ctx, desc, conn, method, options...)
+	if s := status.Convert(err); s.Code() == codes.Unavailable {
+		return nil, status.Errorf(codes.Unavailable, "cannot reach %s: %s", path.Base(path.Dir(method)), s.Message())
+	}
+	return stream, err
+}
 
 // inMemory returns a listener that only this process can reach, and the dialer that reaches it by any address.
 func inMemory() (net.Listener, dialer) {
