@@ -57,7 +57,7 @@ func Parse(text string) (*List, error) {
 
 func (l *List) add(line int, text string) {
 	if r, err := parseRule(text); err != nil {
-		l.Problems = append(l.Problems, fmt.Sprintf("line %d: %v", line, err))
+		l.Problems = append(l.Problems, fmt.Sprintf("line %d: %.160v", line, err))
 	} else if r != nil {
 		l.rules = append(l.rules, r)
 	}

@@ -101,7 +101,7 @@ func (r *rule) host() string {
 func compile(source string, matchCase bool) (*expression, error) {
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
-		return nil, fmt.Errorf("%.120s", err)
+		return nil, err
 	}
 	if !matchCase {
 		source = "(?i)" + source

@@ -64,11 +64,12 @@ func (s *server) Submit(stream pb.ClassifyService_SubmitServer) error {
 func receive(stream pb.ClassifyService_SubmitServer) (ticket *pb.Ticket, visits []*pb.Visit, err error) {
 	for {
 		part, err := stream.Recv()
-		if errors.Is(err, io.EOF) && len(visits) == 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(visits) == 0:
 			return nil, nil, status.Error(codes.InvalidArgument, "the stream holds no visit")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return ticket, visits, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, err
 		}
 		if ticket == nil {
