@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -103,10 +104,18 @@ func TestAPageIsFedOnce(t *testing.T) {
 
 func TestOnlyTheLatestRunsAreRemembered(t *testing.T) {
 	s, unfinished := queued(t, 1)
-	for i := range remembered + 1 {
-		run, err := s.Begin(t.Context(), "id", fmt.Sprint(i), pb.RunKind_RUN_KIND_ADD, nil)
+	finish := func(request string) {
+		run, err := s.Begin(t.Context(), "id", request, pb.RunKind_RUN_KIND_ADD, nil)
 		check(t, errors.Join(err, s.EndList(t.Context(), run), s.Close(t.Context(), run)))
 	}
+	finish("second")
+	finish("third")
+	var later []redis.Z
+	for i := range remembered - 2 {
+		later = append(later, redis.Z{Score: float64(100 + i), Member: i})
+	}
+	check(t, s.redis.ZAdd(t.Context(), key("id", "runs"), later...).Err())
+	finish("one too many")
 	for number, want := range map[uint32]codes.Code{unfinished.Number: codes.OK, 2: codes.NotFound, 3: codes.OK} {
 		if _, err := s.Run(t.Context(), RunID{"id", number}); status.Code(err) != want {
 			t.Errorf("run %d: got %v, want %v", number, err, want)
