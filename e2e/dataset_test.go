@@ -111,7 +111,6 @@ func TestExamples(t *testing.T) {
 	server := harness.Serve(t, "--sample")
 	server.Dataset("create", "example", "--wait", "1s")
 	client := harness.Program(t, "go", "run", "./examples/client", "-server", server.GRPC, "megamart.example")
-	client.Dir = harness.Root()
 	tour := harness.Program(t, filepath.Join(harness.Root(), "examples", "curl", "tour.sh"))
 	tour.Env = append(os.Environ(), "ONLOOKER_URL="+server.URL, "no_proxy=*")
 	output := harness.Output(t, client) + harness.Output(t, tour)

@@ -60,6 +60,8 @@ func TestALargeHarIsScrubbedStoredAndDownloaded(t *testing.T) {
 	equal(t, "settings", r.report("d").GetProvenance().GetSettings(), nil)
 }
 
+const otherSettings = "Visits were imported that had been made with other settings than those shown."
+
 func TestOurOwnFilesJoinBySiteAndTheLatestCounts(t *testing.T) {
 	t.Parallel()
 	r := start(t, 1)
@@ -73,7 +75,7 @@ func TestOurOwnFilesJoinBySiteAndTheLatestCounts(t *testing.T) {
 		file("http", 2021, pb.Outcome_OUTCOME_OK), file("https", 2021, pb.Outcome_OUTCOME_TLS)))(t)
 	equal(t, "the older file's problem", files[3].GetProblem(), "the dataset has a later or better visit to its site")
 	equal(t, "counted", r.counted("d"), []string{"a.example http OUTCOME_OK", "a.example https OUTCOME_OK"})
-	equal(t, "notes", r.report("d").GetProvenance().GetNotes(), []string{"Visits were imported that had been made with other settings than those shown."})
+	equal(t, "notes", r.report("d").GetProvenance().GetNotes(), []string{otherSettings})
 }
 
 func (r *rig) derive(name string, d *pb.Derivation) *pb.Run {
@@ -162,6 +164,8 @@ func TestADatasetIsRestoredFromTheArchiveAlone(t *testing.T) {
 	r := start(t, 2)
 	r.wait(r.add("d", "tracked.example", "removed.example", "https://a.example/page"))
 	must(r.upload("d", "x.har", foreign("https://x.example/", "")))(t)
+	mobile := &pb.Visit{Site: &pb.Site{Name: "removed.example"}, Condition: pb.DefaultCondition(), Outcome: pb.Outcome_OUTCOME_OK, Settings: &pb.VisitSettings{Mobile: true}}
+	must(r.upload("d", "mobile.har", record(mobile)))(t)
 	must(r.RemoveSites(r.ctx(), &pb.RemoveSitesRequest{Dataset: "d", Sites: []string{"removed.example"}}))(t)
 	r.wait(must(r.RebuildDataset(r.ctx(), &pb.RebuildDatasetRequest{Dataset: "d", Rules: ownRules}))(t).GetRun())
 	want := r.report("d")
@@ -173,6 +177,7 @@ func TestADatasetIsRestoredFromTheArchiveAlone(t *testing.T) {
 	equal(t, "run", fmt.Sprint(run.GetId(), " ", tally(run)), "3 RUN_STATE_DONE 3/3 failed 0 skipped 0")
 	equal(t, "results", r.report("d").GetResults(), want.GetResults())
 	equal(t, "rules", r.report("d").GetProvenance().GetRules(), want.GetProvenance().GetRules())
+	equal(t, "notes", r.report("d").GetProvenance().GetNotes(), []string{otherSettings})
 	equal(t, "sites to visit", r.wait(r.revisit("d")).GetTotal(), 2)
 }
 

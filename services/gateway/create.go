@@ -93,10 +93,8 @@ func (g *Gateway) build(ctx context.Context, p *plan) (err error) {
 	if err := g.store.Create(ctx, p.record, 0); err != nil {
 		return err
 	}
-	for _, note := range p.notes {
-		if err := g.store.Note(ctx, id, note); err != nil {
-			return err
-		}
+	if err := g.runner.Note(ctx, id, p.notes...); err != nil {
+		return err
 	}
 	if len(p.record.GetSourceIds()) > 0 {
 		_, err = g.store.Begin(ctx, id, p.record.GetRequestId(), pb.RunKind_RUN_KIND_DERIVE, nil)

@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -69,74 +67,6 @@ func (g *Gateway) ListDatasets(ctx context.Context, req *pb.ListDatasetsRequest)
 		response.Datasets = append(response.Datasets, dataset)
 	}
 	return response, nil
-}
-
-// RebuildDataset counts into a fresh generation of counters, so that a report never mixes two sets of rules.
-func (g *Gateway) RebuildDataset(ctx context.Context, req *pb.RebuildDatasetRequest) (*pb.RebuildDatasetResponse, error) {
-	request, err := requestID(req.GetRequestId())
-	if err != nil {
-		return nil, err
-	}
-	d, err := g.find(ctx, req.GetDataset())
-	if status.Code(err) == codes.NotFound {
-		return g.restore(ctx, req, request, err)
-	} else if err != nil {
-		return nil, err
-	}
-	var rules *pb.StoredRules
-	if req.GetRules() != nil {
-		if rules, err = g.keepRules(ctx, d.GetId(), req.GetRules()); err != nil {
-			return nil, err
-		}
-	}
-	run, err := g.begin(ctx, d, request, pb.RunKind_RUN_KIND_REBUILD, rules)
-	if err == nil {
-		// The runner tries again if this fails.
-		_ = g.runner.FinishChores(ctx, d.GetId(), store.OldCounters, func(store.Chore) bool { return true })
-	}
-	return &pb.RebuildDatasetResponse{Run: run}, err
-}
-
-// restore brings back a dataset that only the archive knows. If it does not either, the error is notFound.
-func (g *Gateway) restore(ctx context.Context, req *pb.RebuildDatasetRequest, request string, notFound error) (*pb.RebuildDatasetResponse, error) {
-	record, err := g.archivedRecord(ctx, req.GetDataset())
-	if err != nil {
-		return nil, err
-	} else if record == nil {
-		return nil, notFound
-	}
-	if req.GetRules() != nil {
-		return nil, status.Errorf(codes.FailedPrecondition, "dataset %q is only in the archive: rebuild it without new rules first", req.GetDataset())
-	}
-	snapshots, err := g.shelf.Snapshots(ctx, record.GetId())
-	if err != nil {
-		return nil, err
-	}
-	if err := g.store.Create(ctx, record, slices.Max(append(snapshots, 0))); err != nil {
-		return nil, err
-	}
-	run, err := g.begin(ctx, &store.Dataset{StoredDataset: record}, request, pb.RunKind_RUN_KIND_RESTORE, nil)
-	if err != nil {
-		return nil, err
-	}
-	if published, err := g.store.Publish(ctx, req.GetDataset(), record.GetId()); err != nil {
-		return nil, err
-	} else if !published {
-		return nil, status.Errorf(codes.Aborted, "another dataset has just been named %q", req.GetDataset())
-	}
-	return &pb.RebuildDatasetResponse{Run: run}, nil
-}
-
-func (g *Gateway) archivedRecord(ctx context.Context, name string) (*pb.StoredDataset, error) {
-	records, err := g.shelf.Records(ctx, name)
-	for _, record := range records {
-		if doomed, err := g.store.IsDoomed(ctx, record.GetId()); err != nil {
-			return nil, err
-		} else if !doomed {
-			return record, store.CheckFormat(record)
-		}
-	}
-	return nil, err
 }
 
 // VerifyDataset asks aggregate for a recount.

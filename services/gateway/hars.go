@@ -100,7 +100,7 @@ func (g *Gateway) importHar(ctx context.Context, d *store.Dataset, site *pb.Site
 	}
 	visit := draft.Recordings[0].Visit
 	if settings := visit.GetSettings(); settings != nil && !proto.Equal(settings, d.GetDataset().GetSettings()) {
-		if err := g.store.Note(ctx, d.GetId(), "Visits were imported that had been made with other settings than those shown."); err != nil {
+		if err := g.runner.Note(ctx, d.GetId(), "Visits were imported that had been made with other settings than those shown."); err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,7 @@ func (r *Runner) perform(ctx context.Context, j *job, do step) {
 		slog.WarnContext(stepCtx, "cannot count a site", "site", j.Name, "error", reason(err))
 		if j.Kind == pb.RunKind_RUN_KIND_DERIVE || j.Kind == pb.RunKind_RUN_KIND_RESTORE {
 			// The site may be no member, and then nothing else would tell that it is missing.
-			_ = r.Store.Note(ctx, j.Run.Dataset, "Sites are missing whose archived visits could not be read.")
+			_ = r.Note(ctx, j.Run.Dataset, "Sites are missing whose archived visits could not be read.")
 		}
 		r.finish(j, site, store.Broken(j.Name+": "+reason(err)))
 	case ctx.Err() != nil:

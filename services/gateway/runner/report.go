@@ -47,6 +47,19 @@ func (r *Runner) report(ctx context.Context, d *store.Dataset, ending uint32) (*
 	return report, nil
 }
 
+// Note adds sentences to every later report of a dataset, even one restored from the archive. Each appears once.
+func (r *Runner) Note(ctx context.Context, dataset string, notes ...string) error {
+	known, err := r.Store.Notes(ctx, dataset)
+	for _, note := range notes {
+		if err == nil && !slices.Contains(known, note) {
+			if err = r.Shelf.PutNote(ctx, dataset, note); err == nil {
+				err = r.Store.Note(ctx, dataset, note)
+			}
+		}
+	}
+	return err
+}
+
 func (r *Runner) notes(ctx context.Context, d *store.Dataset, ending uint32) ([]string, error) {
 	notes, err := r.Store.Notes(ctx, d.GetId())
 	if err != nil {

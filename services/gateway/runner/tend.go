@@ -95,7 +95,7 @@ func (r *Runner) conclude(ctx context.Context, id store.RunID, kind pb.RunKind) 
 
 // abort fails a derivation, and makes the dataset's reports say so.
 func (r *Runner) abort(ctx context.Context, id store.RunID, cause string) error {
-	if err := r.Store.Note(ctx, id.Dataset, "The derivation failed, so sites may be missing."); err != nil {
+	if err := r.Note(ctx, id.Dataset, "The derivation failed, so sites may be missing."); err != nil {
 		return err
 	}
 	return r.Store.Steer(ctx, id, pb.RunState_RUN_STATE_FAILED, cause)

@@ -2,6 +2,7 @@
 //
 //	catalog/ID.json.gz                    the dataset's record, from which it can be restored
 //	datasets/ID/rules/DIGEST.pb.gz        each set of rules that it has had
+//	datasets/ID/notes/DIGEST.txt.gz       each caveat that its reports carry
 //	datasets/ID/snapshots/RUN.pb.gz       the report of each finished run
 //	datasets/ID/sites/XX/SITE/TOKEN/...   its sites' editions
 //
@@ -95,6 +96,27 @@ func (s *Shelf) read(ctx context.Context, key string, into proto.Message, unmars
 		return fmt.Errorf("read archived %s: %w", key, err)
 	}
 	return nil
+}
+
+// PutNote stores a sentence for a dataset's reports.
+func (s *Shelf) PutNote(ctx context.Context, id, note string) error {
+	digest := sha256.Sum256([]byte(note))
+	return edition.Status(s.archive.Put(ctx, fmt.Sprintf("%s/notes/%x.txt.gz", root(id), digest[:8]), []byte(note)))
+}
+
+// Notes reads what PutNote stored.
+func (s *Shelf) Notes(ctx context.Context, id string) (notes []string, _ error) {
+	for key, err := range s.archive.Keys(ctx, root(id)+"/notes/") {
+		if err == nil && strings.HasSuffix(key, ".txt.gz") {
+			var note []byte
+			note, err = s.archive.Get(ctx, key)
+			notes = append(notes, string(note))
+		}
+		if err != nil {
+			return nil, edition.Status(err)
+		}
+	}
+	return notes, nil
 }
 
 // PutRecord stores a dataset's record.
