@@ -12,13 +12,13 @@ var sections = []struct {
 	title  string
 	tables []*table
 }{
-	{"Overview", []*table{overview, outcomes, pageKinds, totals, averages}},
-	{"Who is watching", []*table{organizations, categories, domains, listEntries, unlistedDomains, organizationPairs,
-		organizationsDistribution, tagManager}},
-	{"First and third parties", []*table{parties, internalDistribution, relations, ownership, suffixes}},
+	{"Who is watching", []*table{organizations, categories, overview, domains, organizationsDistribution, tagManager,
+		organizationPairs, listEntries}},
+	{"How the sites answered", []*table{outcomes, pageKinds, statusClasses, statuses}},
+	{"First and third parties", []*table{parties, internalDistribution, relations, ownership, suffixes, contentTypes}},
 	{"Encryption and redirects", []*table{security, secureDistribution, redirects}},
-	{"What the lists recognise", []*table{listedRequests, listedDistribution, listDetection, listCategories, blocked}},
-	{"Responses and content", []*table{statusClasses, statuses, contentTypes}},
+	{"What the lists recognise", []*table{unlistedDomains, listedRequests, listedDistribution, listDetection, listCategories, blocked}},
+	{"In numbers", []*table{totals, averages}},
 }
 
 // tables are all that a visit is counted for.
