@@ -159,7 +159,8 @@ func medians(rounds int, calls ...func(round int)) []float64 {
 // sites. To fill it in time those make one request each, which brings its tables to 500,000 hosts. It replaces one
 // 80-request site at a time, and reads the report, over gRPC and in each dataset by turns, and compares the medians.
 func BenchmarkMillionSites(b *testing.B) {
-	const few, rounds = 10_000, 501
+	few := 10_000 / *shrink
+	rounds := min(few, 301)
 	small := newService(b)
 	large := serviceOn(b, small.redis, "d2/0")
 	small.fill(0, few, syntheticVisit)
