@@ -61,7 +61,7 @@ await journey(async ({ page, click, see, settled, download, check }) => {
   await click("Compare with now");
   await see("100% in blogs (2 of 2), against 50% in blogs@1 (1 of 2)");
   await check("compare");
-  assert.match(await download("CSV"), /_difference \(blogs\)/);
+  assert.match(await download("CSV of Organizations"), /_difference \(blogs\)/);
 
   await page.goto("/datasets/blogs/history");
   await click("Delete");

@@ -17,7 +17,7 @@ await journey(async ({ page, click, see, settled, download, check }) => {
   await see(/Google is contacted by \d+% of the \d+ sites/);
   await see("Sample data.");
   await check("overview");
-  assert.match(await download("CSV"), /^\ufeffkey,title,sites,sites_numerator,sites_denominator/);
+  assert.match(await download("CSV of Organizations"), /^\ufeffkey,title,sites,sites_numerator,sites_denominator/);
   assert.match(await download("Download report"), /<h1>sample-web<\/h1>[^]*dailyherald\.example/);
 
   await click("Sites");
