@@ -114,6 +114,10 @@ func more(table *pb.Table, shown int) string {
 	if !table.Ranking || int(table.TotalRows) <= shown {
 		return ""
 	}
+	// How many rows several cut rankings have between them is not known.
+	if len(table.Leads()) > 1 {
+		return fmt.Sprintf("The top %d, by the greatest figure of any side.", shown)
+	}
 	return fmt.Sprintf("The top %d of %s.", shown, number(float64(table.TotalRows)))
 }
 

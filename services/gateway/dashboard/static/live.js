@@ -40,6 +40,8 @@ async function refresh() {
   if (response.redirected || response.status === 404) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  // A click is lost if its button is replaced between press and release.
+  if (document.querySelector(".live:active")) return;
   for (const old of document.querySelectorAll(".live")) {
     const fresh = page.getElementById(old.id);
     if (fresh && old.isConnected) renew(old, fresh);
