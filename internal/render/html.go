@@ -71,8 +71,8 @@ func settings(s *pb.VisitSettings) (string, error) {
 	}
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if value := strings.Trim(fmt.Sprint(fields[name]), "[]"); value != "" {
-			words = append(words, name+": "+value)
+		if value := strings.Trim(fmt.Sprint(fields[name]), "[]"); value != "" && value != "false" {
+			words = append(words, strings.TrimSuffix(strings.ReplaceAll(name, "_", " ")+": "+value, ": true"))
 		}
 	}
 	return strings.Join(words, "; "), nil

@@ -63,20 +63,31 @@ func (d *dashboard) graph(r *http.Request) (http.Handler, error) {
 		return nil, err
 	}
 	results := f.Dataset.one()
-	organizations, pairs := results.Table("organizations"), results.Table("organization_pairs")
+	organizations := results.Table("organizations")
 	p := graphPage{frame: f, Focus: r.FormValue("owner"), Everyone: here(r, "owner", "", "page", ""), Total: organizations.GetTotalRows()}
 	if p.Total == 0 {
 		return show("graph", p), nil
 	}
+	drawn := slices.Clone(organizations.Rows[:min(graphOwners, len(organizations.Rows))])
+	if focused := func(row *pb.Row) bool { return row.Key == p.Focus }; p.Focus != "" && !slices.ContainsFunc(drawn, focused) {
+		own, err := d.about(r.Context(), f.Dataset, "organizations", p.Focus, focused)
+		if err != nil {
+			return nil, err
+		}
+		drawn = append(drawn, own.Rows...)
+	}
+	pairs := results.Table("organization_pairs")
 	if pairs.Cut() {
-		found, err := d.api.GetTable(r.Context(), &pb.GetTableRequest{Dataset: f.Dataset.Name, Table: pairs.Name, Condition: results.Condition.Name(), PageSize: mostRows})
+		found, err := d.api.GetTable(r.Context(), &pb.GetTableRequest{
+			Dataset: f.Dataset.Name, Table: pairs.Name, Condition: results.Condition.Name(), Search: p.Focus, PageSize: mostRows,
+		})
 		if err != nil {
 			return nil, err
 		}
 		pairs = found.Table
 	}
 	p.Cut, p.Definition = pairs.Cut(), pairs.GetDefinition()
-	p.placeOwners(r, organizations)
+	p.placeOwners(r, organizations, drawn)
 	p.drawTies(pairs)
 
 	found, err := d.api.ListSites(r.Context(), &pb.ListSitesRequest{
@@ -88,8 +99,7 @@ func (d *dashboard) graph(r *http.Request) (http.Handler, error) {
 }
 
 // placeOwners sets the owners on a circle, clockwise from the top, each with an area that follows its sites.
-func (p *graphPage) placeOwners(r *http.Request, organizations *pb.Table) {
-	rows := organizations.Rows[:min(graphOwners, len(organizations.Rows))]
+func (p *graphPage) placeOwners(r *http.Request, organizations *pb.Table, rows []*pb.Row) {
 	most := render.Lead(organizations, rows[0]).Number
 	for i, row := range rows {
 		value := render.Lead(organizations, row)
@@ -121,9 +131,12 @@ func (p *graphPage) drawTies(pairs *pb.Table) {
 		}
 		value := render.Lead(pairs, row)
 		strength := value.Number / render.Lead(pairs, pairs.Rows[0]).Number
+		// A tie bends towards the centre, the more the longer it is.
+		x, y := (a.X+b.X)/2, (a.Y+b.Y)/2
+		bend := 0.75 * math.Hypot(x, y) / graphRadius
 		t := tie{
 			Title: fmt.Sprintf("%s and %s: %s sites", a.Name, b.Name, value.Parts),
-			Path:  fmt.Sprintf("M%.0f %.0fQ%.0f %.0f %.0f %.0f", a.X, a.Y, (a.X+b.X)/5, (a.Y+b.Y)/5, b.X, b.Y),
+			Path:  fmt.Sprintf("M%.0f %.0fQ%.0f %.0f %.0f %.0f", a.X, a.Y, bend*x, bend*y, b.X, b.Y),
 			Width: 0.7 + 10*strength*strength, Opacity: 0.14 + 0.5*strength, Focused: a.Focused || b.Focused,
 		}
 		if t.Focused {

@@ -13,9 +13,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/onlooker/onlooker/internal/sitelist"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -156,12 +158,20 @@ func (d *dashboard) accept(ctx context.Context, p listPage, name string, list *s
 		if p.AllVariants {
 			settings.Variants = []string{"all"}
 		}
-		if _, err := d.api.CreateDataset(ctx, &pb.CreateDatasetRequest{Name: name, Settings: settings}); err != nil {
+		if err := d.create(ctx, name, settings); err != nil {
 			return err
 		}
 	}
 	// A browser that leaves must not cut the list short.
 	return d.addSites(context.WithoutCancel(ctx), name, list.Sites)
+}
+
+func (d *dashboard) create(ctx context.Context, name string, settings *pb.VisitSettings) error {
+	if d.Sample != nil {
+		settings.Wait = durationpb.New(time.Second) // Sample pages do nothing later.
+	}
+	_, err := d.api.CreateDataset(ctx, &pb.CreateDatasetRequest{Name: name, Settings: settings})
+	return err
 }
 
 func (d *dashboard) addSites(ctx context.Context, dataset string, sites []*pb.Site) error {
