@@ -1,4 +1,4 @@
-package bench
+package bench_test
 
 import (
 	"bytes"
@@ -106,7 +106,7 @@ func BenchmarkCaptureAgainstPlaywright(b *testing.B) {
 }
 
 // BenchmarkCaptureDeadDomain is the CPU of a scan of 1,001 names that do not resolve, less that of a scan of one.
-// Each name is tried in all four variants and in the default three passes, and is archived and reported.
+// Each name is tried with and without www, in the default three passes, and is archived and reported.
 func BenchmarkCaptureDeadDomain(b *testing.B) {
 	r := newCaptureRig(b)
 	few, many := r.scan(numbered("dead%d.example", 1), "OUTCOME_DNS", 0), r.scan(numbered("dead%d.example", 1001), "OUTCOME_DNS", 0)

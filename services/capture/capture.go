@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 
@@ -171,11 +172,17 @@ func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSe
 
 // firstAnswer visits addresses until one answers. If none does, the result is the first that says more than "no such name".
 func (c *Capturer) firstAnswer(ctx context.Context, urls []string, settings *pb.VisitSettings) (best *result, err error) {
+	unknown := map[string]bool{} // a name that does not resolve for one scheme will not for the other
 	for _, url := range urls {
+		_, name, _ := strings.Cut(url, "://")
+		if unknown[name] {
+			continue
+		}
 		r, err := c.visitWithRetries(ctx, url, settings)
 		if err != nil || r.isFinal() {
 			return r, err
 		}
+		unknown[name] = r.outcome == pb.Outcome_OUTCOME_DNS
 		if best == nil || best.outcome == pb.Outcome_OUTCOME_DNS && r.outcome != best.outcome {
 			best = r
 		}

@@ -70,6 +70,7 @@ func (v *visit) takeScreenshot(ctx context.Context) error {
 	if !v.settings.GetScreenshots() {
 		return nil
 	}
+	defer v.hurry()()
 	var picture struct {
 		Data []byte `json:"data"`
 	}

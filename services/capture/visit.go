@@ -40,6 +40,7 @@ type visit struct {
 	recorder *recorder.Recorder
 	route    *egress.Route
 	page     *browser.Session
+	hurry    func() (relax func())
 }
 
 // visit returns an error only for a failure of ours.
@@ -110,7 +111,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	// Closing a context releases its deferred requests, which by then could not be recorded.
 	defer v.route.Close()
 	defer context.AfterFunc(state.Alive(), func() { stop(context.Cause(state.Alive())) })()
-	v.page = state.Page
+	v.page, v.hurry = state.Page, b.Hurry
 
 	cut = v.watchPage(ctx)
 	if progress := v.recorder.State(); progress.Documents > 0 && !progress.Failed && ctx.Err() == nil {
@@ -166,22 +167,32 @@ func (v *visit) watchPage(ctx context.Context) error {
 // stay scrolls and waits on a loaded document. It returns early, with true, if the page moves on.
 func (v *visit) stay(ctx context.Context, document int) (moved bool) {
 	movedOn := func(s recorder.State) bool { return s.Documents != document || !s.Loaded }
-	scrolling, cancel := v.load.withTimeout(ctx, scrollTime, errEnough)
-	scrolled := make(chan struct{})
-	go func() {
-		defer close(scrolled)
-		_ = v.evaluate(scrolling, scrollScript, nil) // a page that hangs is found out by the probes
-	}()
-	defer func() {
-		cancel()
-		<-scrolled
-	}()
+	scrolling, cancel := v.load.withTimeout(ctx, max(scrollTime, v.settings.GetWait().AsDuration()), errEnough)
+	defer cancel()
+	scrolled := make(chan error, 1)
+	go func() { scrolled <- v.scroll(scrolling) }()
 	if v.within(ctx, v.settings.GetWait().AsDuration(), movedOn) {
-		return true
+		cancel()
 	}
-	<-scrolled
+	if err := <-scrolled; movedOn(v.recorder.State()) {
+		return true
+	} else if err != nil {
+		v.gaps = append(v.gaps, "The page could not be scrolled to its end, so lazy content may be missing.")
+	}
 	v.within(ctx, settleTime, func(s recorder.State) bool { return !s.Busy || movedOn(s) })
 	return movedOn(v.recorder.State())
+}
+
+// scroll runs at the browser's slow frame rate at first, which does for most pages.
+func (v *visit) scroll(ctx context.Context) error {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	go func() {
+		if sleep(ctx, time.Second/2) == nil {
+			context.AfterFunc(ctx, v.hurry())
+		}
+	}()
+	return v.evaluate(ctx, scrollScript, nil)
 }
 
 // leave goes to a blank page, so that what the page sends on being left is sent and seen.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -19,9 +21,13 @@ import (
 type Browser struct {
 	router  *router
 	pid     int
+	pacer   pacer
 	exited  chan struct{}
 	running sync.WaitGroup
 }
+
+// secretPattern matches the variables that may hold our credentials, which a browser has no use for.
+var secretPattern = regexp.MustCompile(`^(ONLOOKER|AWS|OTEL)_`)
 
 // Launch starts a program on a new profile. trustedKey, if not empty, is the hash of a certificate key to accept.
 func Launch(program Program, trustedKey string) (*Browser, error) {
@@ -30,6 +36,7 @@ func Launch(program Program, trustedKey string) (*Browser, error) {
 		return nil, fmt.Errorf("make a browser profile: %w", err)
 	}
 	cmd := exec.Command(program.Path, program.flags(profile.dir, trustedKey)...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), secretPattern.MatchString)
 	output := &tail{}
 	cmd.Stderr, cmd.WaitDelay = output, time.Second
 	// In a group of its own, the browser is spared the terminal's Ctrl-C and can be ended whole.
@@ -42,6 +49,7 @@ func Launch(program Program, trustedKey string) (*Browser, error) {
 	}
 	b := &Browser{router: newRouter(conn), pid: cmd.Process.Pid, exited: make(chan struct{})}
 	b.running.Go(b.router.run)
+	b.running.Go(b.pace)
 	b.running.Go(func() {
 		_ = cmd.Wait()
 		close(b.exited)
@@ -140,12 +148,20 @@ func (b *Browser) Police(maxBytes int64) (lag time.Duration) {
 	}
 	lag = time.Since(asked)
 	for _, p := range info.Processes {
-		// The group proves that the ID is ours: a browser in a sandbox of its own may count processes differently.
-		if group, _ := syscall.Getpgid(p.ID); p.Type == "renderer" && group == b.pid && resident(p.ID) > maxBytes {
+		switch {
+		case p.Type == "renderer" && resident(p.ID) > maxBytes && b.owns(p.ID):
 			_ = syscall.Kill(p.ID, syscall.SIGKILL)
+		case p.Type == "GPU":
+			b.pacer.follow(p.ID)
 		}
 	}
 	return lag
+}
+
+// owns guards every signal: a browser in a sandbox of its own may number processes differently.
+func (b *Browser) owns(pid int) bool {
+	group, err := syscall.Getpgid(pid)
+	return pid > 0 && err == nil && group == b.pid
 }
 
 // tail keeps the end of what is written to it.

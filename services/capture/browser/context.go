@@ -30,6 +30,7 @@ type Context struct {
 
 // NewContext opens a blank page whose traffic all goes to a proxy. Every error is the browser's fault or ctx's.
 func (b *Browser) NewContext(ctx context.Context, proxy string, handler Handler) (*Context, error) {
+	defer b.Hurry()() // the browser waits for the display process when it opens and closes windows
 	var created struct {
 		ID string `json:"browserContextId"`
 	}
@@ -40,6 +41,7 @@ func (b *Browser) NewContext(ctx context.Context, proxy string, handler Handler)
 	}
 	c := &Context{browser: b, id: created.ID, handler: handler, opened: make(chan struct{})}
 	b.router.add(c)
+	b.pacer.change(func(p *pacer) { p.pages++ })
 	if err := c.open(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -80,6 +82,8 @@ func (c *Context) Alive() context.Context { return c.Page.alive }
 
 // Close discards the context with all that is in it, whatever its pages are doing.
 func (c *Context) Close() {
+	defer c.browser.Hurry()()
+	defer c.browser.pacer.change(func(p *pacer) { p.pages-- })
 	_ = c.browser.call("Target.disposeBrowserContext", Params{"browserContextId": c.id}, nil) // if it fails, the browser is gone
 	c.browser.router.remove(c)
 }
