@@ -2,10 +2,12 @@
 package guard
 
 import (
+	"encoding/binary"
 	"fmt"
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 )
@@ -78,7 +80,27 @@ func (g Guard) CheckHost(host string) error {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return g.Check(addr)
 	}
+	if addr, ok := parseLooseIPv4(host); ok {
+		return g.Check(addr)
+	}
 	return nil
+}
+
+// parseLooseIPv4 reads the old spellings that resolvers still take, such as 127.1, 0x7f.0.0.1 and 2130706433.
+func parseLooseIPv4(host string) (addr netip.Addr, ok bool) {
+	var bits uint32
+	parts := strings.Split(host, ".")
+	for i, part := range parts {
+		n, err := strconv.ParseUint(part, 0, 32)
+		if err != nil || i > 3 {
+			return addr, false
+		}
+		if i < len(parts)-1 { // the last part fills all the bytes that are left
+			n <<= 24 - 8*i
+		}
+		bits |= uint32(n)
+	}
+	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, bits))), true
 }
 
 // Dialer checks each address at the moment of connecting to it, so a name that changes its answer gains nothing.

@@ -158,6 +158,7 @@ func TestVariants(t *testing.T) {
 		"oakfield.example":      {"https OUTCOME_DNS", "https-www OUTCOME_OK", "http OUTCOME_DNS", "http-www OUTCOME_OK"},
 		// A site's own 503 is told from a proxy's.
 		"http://town-theatre.example/": {"auto OUTCOME_HTTP_ERROR"},
+		"https://bücherstube.example/": {"auto OUTCOME_OK"},
 		"ftp://quietnotes.example/":    {"auto OUTCOME_DENIED"},
 	} {
 		recordings, err := r.Site(t.Context(), &pb.Site{Name: site}, settings)

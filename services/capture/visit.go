@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,8 +116,10 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 
 	cut = v.watchPage(ctx)
 	if progress := v.recorder.State(); progress.Documents > 0 && !progress.Failed && ctx.Err() == nil {
-		cut = errors.Join(cut, v.probe(ctx, cut != nil))
-		v.leave(ctx)
+		hung := v.probe(ctx, cut != nil)
+		if cut = cmp.Or(cut, hung); hung == nil {
+			v.leave(ctx)
+		}
 	}
 	v.recorder.Leave()
 	if ctx.Err() != nil {

@@ -34,7 +34,10 @@ func (h *health) reached(address string) {
 	defer h.mu.Unlock()
 	h.latest = time.Now()
 	if !slices.Contains(h.recent, address) {
-		h.recent = append([]string{address}, h.recent[:min(len(h.recent), witnesses-1)]...)
+		// The very first stays, since the latest few may all be one site's, and that site may shut us out.
+		if h.recent = slices.Concat([]string{address}, h.recent); len(h.recent) > witnesses {
+			h.recent = slices.Delete(h.recent, witnesses-1, witnesses)
+		}
 	}
 }
 

@@ -1,0 +1,7 @@
+//go:build full
+
+package capture
+
+import "testing"
+
+func TestNoLeaksInAThousandVisits(t *testing.T) { testNoLeaks(t, 1000) }
