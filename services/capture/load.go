@@ -14,9 +14,10 @@ const (
 	maxConcurrency = 256
 	// A visit spends most of its time waiting, so a core carries several.
 	visitsPerCore  = 4
+	leastVisits    = 2 // however loaded the machine is
 	memoryPerVisit = 400 << 20
 
-	// heartbeat is how often the browser is asked for a sign of life, and maxLag how long it takes on a machine that copes.
+	// heartbeat is how often the browser's lag is measured, and maxLag the most on a machine that copes.
 	heartbeat = 500 * time.Millisecond
 	maxLag    = 250 * time.Millisecond
 	// maxStretch is how many times its length a wait or a timeout may last on an overloaded machine.
@@ -92,8 +93,8 @@ func (l *load) observe(lag time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if lag > maxLag {
-		l.limit = max(1, l.limit*3/4)
-		l.lost += lag + heartbeat/2
+		l.limit = max(min(l.most, leastVisits), l.limit*3/4)
+		l.lost += lag
 	} else if l.limit < l.most {
 		l.limit++
 		l.wake()

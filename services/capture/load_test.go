@@ -20,7 +20,7 @@ func TestOverloadIsNotTheSitesTime(t *testing.T) {
 	for _, c := range []struct {
 		lag, lasts time.Duration
 		cause      error
-	}{{maxLag, 10 * time.Second, errDeadline}, {5*time.Second - heartbeat/2, 15 * time.Second, errDeadline}, {time.Minute, 30 * time.Second, errOverloaded}} {
+	}{{maxLag, 10 * time.Second, errDeadline}, {5 * time.Second, 15 * time.Second, errDeadline}, {time.Minute, 30 * time.Second, errOverloaded}} {
 		synctest.Test(t, func(t *testing.T) {
 			l, started := newLoad(4), time.Now()
 			ctx, cancel := l.withTimeout(t.Context(), 10*time.Second, errDeadline)
@@ -52,8 +52,8 @@ func TestLoadBacksOffAndRecovers(t *testing.T) {
 		for range 10 {
 			l.observe(time.Millisecond)
 		}
-		if more := admit(); overloaded != 1 || more != 3 {
-			t.Errorf("admitted %d under load and %d more after, want 1 and 3", overloaded, more)
+		if more := admit(); overloaded != 2 || more != 2 {
+			t.Errorf("admitted %d under load and %d more after, want 2 and 2", overloaded, more)
 		}
 	})
 }

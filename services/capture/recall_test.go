@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/onlooker/onlooker/internal/har"
 	"github.com/onlooker/onlooker/internal/sampleweb"
@@ -29,8 +30,8 @@ var recallPaths = strings.Fields(`
 	worker-dedicated worker-nested worker-module worker-shared worker-service worker-framed
 	imported-dedicated.js imported-nested.js imported-shared.js imported-service.js imported-framed.js speculated.html`)
 
-// recallSite serves testdata/recall. Its load event waits until ready returns, so that no wait need be guessed.
-func recallSite(third string, isolated bool, ready func(*http.Request)) http.HandlerFunc {
+// recallSite serves testdata/recall. Its load event awaits the slowest requests, so that no wait need be guessed.
+func recallSite(third string, isolated bool, await func(r *http.Request, paths ...string)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !strings.Contains(r.URL.Path, "cors-refused") {
 			for _, name := range []string{"Origin", "Methods", "Headers"} {
@@ -43,12 +44,13 @@ func recallSite(third string, isolated bool, ready func(*http.Request)) http.Han
 			http.Redirect(w, r, "https://"+target, http.StatusTemporaryRedirect)
 			return
 		case name == "new-image":
-			ready(r)
+			await(r, "worker-nested", "imported-nested.js", "worker-module", "imported-shared.js", "imported-service.js", "imported-framed.js", "worklet-import.js", "brief-pagehide")
 		case name == "/":
 			name = "index.html"
 			w.Header().Set("Link", "</r/hinted>; rel=preload; as=image, </r/hinted-used>; rel=preload; as=image")
 			w.WriteHeader(http.StatusEarlyHints)
 			w.Header().Del("Link")
+			await(r, "hinted") // the browser ignores hints that the response overtakes
 			w.Header().Set("Content-Security-Policy", "img-src 'self' data: https://"+third+"; report-uri /r/csp-report")
 			if isolated {
 				w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
@@ -88,9 +90,8 @@ func TestRecall(t *testing.T) {
 	onBothBrowsers(t, func(t *testing.T, r rig) {
 		together(t, map[string]bool{"a": false, "b": false, "c": true, "d": true}, func(t *testing.T, name string, isolated bool) {
 			site, third := "recall-"+name+".example", "third-"+name+".example"
-			handler := recallSite(third, isolated, func(request *http.Request) {
-				slow := []string{"worker-nested", "imported-nested.js", "worker-module", "imported-shared.js", "imported-service.js", "imported-framed.js", "worklet-import.js", "brief-pagehide"}
-				for start := time.Now(); len(unserved(servedBelow(r.web, site, third), slow)) > 0 && time.Since(start) < 20*time.Second; {
+			handler := recallSite(third, isolated, func(request *http.Request, paths ...string) {
+				for start := time.Now(); len(unserved(servedBelow(r.web, site, third), paths)) > 0 && time.Since(start) < 20*time.Second; {
 					if sleep(request.Context(), 100*time.Millisecond) != nil {
 						return
 					}
@@ -99,7 +100,9 @@ func TestRecall(t *testing.T) {
 			for _, host := range []string{site, third, "*." + third} {
 				r.handle(host, handler)
 			}
-			got := see(t, r.Capturer, site, waiting(time.Second)).require(t, pb.Outcome_OUTCOME_OK)
+			settings := waiting(time.Second)
+			settings.Timeout = durationpb.New(time.Minute)
+			got := see(t, r.Capturer, site, settings).require(t, pb.Outcome_OUTCOME_OK)
 
 			served := servedBelow(r.web, site, third)
 			if missing := unserved(served, recallPaths); len(missing) > 0 {

@@ -151,7 +151,9 @@ func (v *visit) watchPage(ctx context.Context) error {
 		return err
 	}
 	for {
+		done := v.hurryAfter(v.settings.GetTimeout().AsDuration() / 3)
 		state, err := v.until(loading, func(s recorder.State) bool { return s.Loaded || s.Failed || s.Documents > maxDocuments })
+		done()
 		switch {
 		case state.Documents > maxDocuments:
 			return errLoop
@@ -186,16 +188,20 @@ func (v *visit) stay(ctx context.Context, document int) (moved bool) {
 	return movedOn(v.recorder.State())
 }
 
-// scroll runs at the browser's slow frame rate at first, which does for most pages.
 func (v *visit) scroll(ctx context.Context) error {
-	ctx, done := context.WithCancel(ctx)
-	defer done()
+	defer v.hurryAfter(time.Second)()
+	return v.evaluate(ctx, scrollScript, nil)
+}
+
+// hurryAfter lifts the browser's slow frame rate for a step that takes long, in case that is why, until done is called.
+func (v *visit) hurryAfter(d time.Duration) (done func()) {
+	ctx, done := context.WithCancel(context.Background())
 	go func() {
-		if sleep(ctx, time.Second/2) == nil {
+		if sleep(ctx, d) == nil {
 			context.AfterFunc(ctx, v.hurry())
 		}
 	}()
-	return v.evaluate(ctx, scrollScript, nil)
+	return done
 }
 
 // leave goes to a blank page, so that what the page sends on being left is sent and seen.

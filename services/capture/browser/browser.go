@@ -19,11 +19,12 @@ import (
 
 // Browser is a running Chromium.
 type Browser struct {
-	router  *router
-	pid     int
-	pacer   pacer
-	exited  chan struct{}
-	running sync.WaitGroup
+	router    *router
+	pid       int
+	pacer     pacer
+	schedules map[int]schedule // of page processes, when last policed
+	exited    chan struct{}
+	running   sync.WaitGroup
 }
 
 // secretPattern matches the variables that may hold our credentials, which a browser has no use for.
@@ -131,31 +132,6 @@ func (b *Browser) reap() {
 			return
 		}
 	}
-}
-
-// Police ends every page process that holds more than maxBytes of memory, which its visit sees as a crash.
-// It returns how long the browser took to answer, which shows how loaded the machine is.
-func (b *Browser) Police(maxBytes int64) (lag time.Duration) {
-	var info struct {
-		Processes []struct {
-			Type string `json:"type"`
-			ID   int    `json:"id"`
-		} `json:"processInfo"`
-	}
-	asked := time.Now()
-	if b.call("SystemInfo.getProcessInfo", nil, &info) != nil {
-		return 0
-	}
-	lag = time.Since(asked)
-	for _, p := range info.Processes {
-		switch {
-		case p.Type == "renderer" && resident(p.ID) > maxBytes && b.owns(p.ID):
-			_ = syscall.Kill(p.ID, syscall.SIGKILL)
-		case p.Type == "GPU":
-			b.pacer.follow(p.ID)
-		}
-	}
-	return lag
 }
 
 // owns guards every signal: a browser in a sandbox of its own may number processes differently.

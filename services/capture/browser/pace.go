@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A paced browser draws about 12 frames a second.
+// A paced browser draws a frame or two in each drawTime.
 const (
 	drawTime = 8 * time.Millisecond
 	restTime = 110 * time.Millisecond
@@ -24,17 +24,20 @@ type pacer struct {
 }
 
 func (b *Browser) pace() {
-	for pause := true; ; pause = !pause {
-		b.pacer.change(func(p *pacer) { p.set(pause && p.pages > 0 && p.hurries == 0 && b.owns(p.display)) })
-		d := drawTime
-		if pause {
-			d = restTime
-		}
+	for wait := restTime; ; {
 		select {
-		case <-time.After(d):
+		case <-time.After(wait):
 		case <-b.exited:
 			return
 		}
+		b.pacer.change(func(p *pacer) {
+			wanted := p.pages > 0 && p.hurries == 0 && b.owns(p.display)
+			// Only a process with nothing left to do is paused, or a busy machine would never get it to a frame.
+			p.set(wanted && !p.paused && isIdle(p.display))
+			if wait = restTime; wanted && !p.paused {
+				wait = drawTime
+			}
+		})
 	}
 }
 

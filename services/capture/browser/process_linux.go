@@ -1,10 +1,12 @@
 package browser
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,4 +33,22 @@ func resident(pid int) int64 {
 		_, _ = fmt.Sscan(string(statm), &size, &pages)
 	}
 	return pages * int64(os.Getpagesize())
+}
+
+// scheduleOf is that of a process's main thread.
+func scheduleOf(pid int) (s schedule) {
+	if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid)); err == nil {
+		_, _ = fmt.Sscan(string(stat), &s.ran, &s.queued)
+	}
+	return s
+}
+
+// isIdle reports whether no thread of a process is running or waiting for a core.
+func isIdle(pid int) bool {
+	tasks := fmt.Sprintf("/proc/%d/task/", pid)
+	threads, err := os.ReadDir(tasks)
+	return err == nil && !slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		stat, _ := os.ReadFile(tasks + thread.Name() + "/stat")
+		return bytes.Contains(stat, []byte(") R "))
+	})
 }
