@@ -84,7 +84,7 @@ func (v countedVisit) traits(site *pb.Site) []trait {
 	return traits
 }
 
-// A signature is a Bloom filter of a site's traits, with a byte for each. It lets a search pass over about 98 in 100
+// A signature is a Bloom filter of a site's traits, with 12 bits for each. It lets a search pass over 99 in 100
 // of the sites that do not match without reading their records, at a small part of the size of an inverted index.
 const probes = 5
 
@@ -95,7 +95,7 @@ func (r record) signature() string {
 			hashes[t.hash()] = true
 		}
 	}
-	signature := make([]byte, len(hashes)+2)
+	signature := make([]byte, len(hashes)*3/2+2)
 	for hash := range hashes {
 		for i := range probes {
 			at, bit := probe(hash, i, len(signature))

@@ -105,7 +105,7 @@ func TestStoredRecordKeepsItsMeaning(t *testing.T) {
 	same(t, "counters", then, today)
 	same(t, "families", 29, len(then))
 	same(t, "site", now.committed(), stored.committed())
-	same(t, "index", "news.se\x00\x87\x00\xa0\xc0\xe0i\x8b\xc1G\x03", stored.members()[0])
+	same(t, "index", "news.se\x00\r\x02\x00 \x01\fP\x93\xaa\xa0\x80.t\x00", stored.members()[0])
 	for cut := 1; cut < len(text); cut += 7 {
 		if _, err := decodeRecord("news.se", text[:cut]); err == nil {
 			t.Errorf("a record cut to %d bytes was read", cut)
