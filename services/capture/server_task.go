@@ -48,7 +48,12 @@ func (t task) run(ctx context.Context) *pb.DispatchResponse {
 // complete archives before it commits, and visits only if nothing is archived, so that no outage costs a second visit.
 func (t task) complete(ctx context.Context) (*pb.WorkDone, error) {
 	folder, token := edition.Folder{Archive: t.archive, Path: t.GetFolder()}, t.GetTicket().GetToken()
-	e, err := persist(ctx, t, func() (*pb.Edition, error) { return folder.Get(ctx, token) })
+	e, err := persist(ctx, t, func() (*pb.Edition, error) {
+		if err := t.checkArchive(ctx); err != nil {
+			return nil, err
+		}
+		return folder.Get(ctx, token)
+	})
 	if err == nil && e == nil {
 		e, err = t.record(ctx, folder)
 	}
@@ -57,6 +62,14 @@ func (t task) complete(ctx context.Context) (*pb.WorkDone, error) {
 	}
 	applied, err := persist(ctx, t, func() (bool, error) { return folder.Commit(ctx, t.classify, t.GetTicket(), e) })
 	return &pb.WorkDone{Applied: applied, Outcomes: e.GetTries()}, err
+}
+
+// checkArchive looks for the dataset's rules. In any archive but the gateway's, visits would be lost unnoticed.
+func (t task) checkArchive(ctx context.Context) error {
+	for _, err := range t.archive.Keys(ctx, t.GetTicket().GetRulesKey()) {
+		return edition.Status(err)
+	}
+	return status.Error(codes.FailedPrecondition, "a capture replica does not share the gateway's archive: check its --archive")
 }
 
 func (t task) record(ctx context.Context, folder edition.Folder) (*pb.Edition, error) {
@@ -100,16 +113,21 @@ func persist[T any](ctx context.Context, t task, step func() (T, error)) (T, err
 			slog.WarnContext(ctx, "a site is held up", "site", t.GetSite().GetName(), "error", s.Message())
 		}
 		t.tell(&pb.DispatchResponse{Message: &pb.DispatchResponse_Waiting{Waiting: s.Message()}})
-		if s.Code() == codes.FailedPrecondition {
-			return result, err // the rules may have gone with their dataset, which only the gateway can tell
+		// The rules may have gone with their dataset, which only the gateway can tell. The pause keeps a replica
+		// that is set up wrongly from spinning.
+		handBack := s.Code() == codes.FailedPrecondition
+		if handBack {
+			pause = time.Second
 		}
 		select {
 		case <-time.After(pause):
+			if !handBack {
+				continue
+			}
 		case <-ctx.Done():
-			return result, err
 		case <-t.draining.Done():
-			return result, err
 		}
+		return result, err
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/onlooker/onlooker/internal/archive"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/capture"
 )
@@ -53,6 +54,17 @@ func TestAnUnwritableArchiveHoldsTheVisit(t *testing.T) {
 	must(0, os.Remove(obstacle))(t)
 	equal(t, "run", tally(r.wait(run)), "RUN_STATE_DONE 1/1 failed 0 skipped 0")
 	equal(t, "visits", len(r.web.begun()), 1)
+}
+
+func TestAReplicaWithAnotherArchiveVisitsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.addGateway()
+	r.config.Archive = must(archive.Open(t.Context(), t.TempDir()))(t)
+	r.addReplica(1)
+	r.create("d", nil)
+	r.awaitProblem(r.add("d", "a.example"), "does not share the gateway's archive")
+	equal(t, "visits", r.web.begun(), nil)
 }
 
 func TestBeingOfflineFailsNoSite(t *testing.T) {
