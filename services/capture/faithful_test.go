@@ -184,3 +184,18 @@ func TestRobots(t *testing.T) {
 		t.Error("the forbidden page was asked for")
 	}
 }
+
+// A connection that carries no request is no entry, but the visit says that it was made.
+func TestUnreportedConnectionIsAGap(t *testing.T) {
+	r := newRig(t, Options{})
+	r.html("relay.example", "")
+	r.html("caller.example", `<script>
+		const peer = new RTCPeerConnection({iceServers: [{urls: "turn:relay.example:3478?transport=tcp", username: "u", credential: "c"}]});
+		peer.createDataChannel("x");
+		peer.setLocalDescription();
+	</script>`)
+	got := see(t, r.Capturer, "caller.example", waiting(2*time.Second)).require(t, pb.Outcome_OUTCOME_OK)
+	if len(got.Gaps) != 1 || !strings.Contains(got.Gaps[0], "relay.example:3478") {
+		t.Errorf("gaps: %q", got.Gaps)
+	}
+}
