@@ -115,6 +115,9 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	v.page, v.hurry = state.Page, b.Hurry
 
 	cut = v.watchPage(ctx)
+	if errors.Is(cut, errOverloaded) && v.recorder.State().Quiet > v.settings.GetTimeout().AsDuration() {
+		cut = errDeadline // a starved page creeps on, so one that stood still for a whole timeout is stuck
+	}
 	if progress := v.recorder.State(); progress.Documents > 0 && !progress.Failed && ctx.Err() == nil {
 		hung := v.probe(ctx, cut != nil)
 		if cut = cmp.Or(cut, hung); hung == nil {

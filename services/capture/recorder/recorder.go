@@ -43,6 +43,7 @@ type Recorder struct {
 	dialogs  int
 	bytes    int
 	unread   int // events that could not be decoded
+	heard    time.Time
 	capped   bool
 	leaving  bool
 }
@@ -115,6 +116,7 @@ func (r *Recorder) Event(raw browser.Event) {
 	if raw.Method != "Network.dataReceived" {
 		r.bytes += len(raw.Params)
 	}
+	r.heard = time.Now()
 	handle(r, raw.Session, &e)
 	switch {
 	case len(r.hops) >= MaxRequests:
@@ -149,13 +151,15 @@ type State struct {
 	Failed bool
 	// Busy says that requests await their responses.
 	Busy bool
+	// Quiet is how long nothing has happened.
+	Quiet time.Duration
 }
 
 // State returns the present state.
 func (r *Recorder) State() State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	state := State{Documents: len(r.top.documents), Busy: len(r.busy) > 0}
+	state := State{Documents: len(r.top.documents), Busy: len(r.busy) > 0, Quiet: time.Since(r.heard)}
 	if landing := r.top.landing(); landing != nil && !r.top.navigating() {
 		state.Failed = landing.last().failure != "" && (!landing.committed || r.top.errorPage)
 		state.Loaded = r.top.loaded
