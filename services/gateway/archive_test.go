@@ -28,11 +28,11 @@ func foreign(url, body string) []byte {
 		"response": {"status": 200, "content": {"mimeType": "text/html", "text": %q}}}]}}`, url, body)
 }
 
-// upload imports files, all under one name.
-func (r *rig) upload(dataset, site string, files ...[]byte) ([]*pb.ImportedHar, error) {
+// upload imports files into "d", all under one name.
+func (r *rig) upload(site string, files ...[]byte) ([]*pb.ImportedHar, error) {
 	stream := must(r.ImportHars(r.ctx()))(r.t)
 	for _, file := range files {
-		_ = stream.Send(&pb.ImportHarsRequest{Dataset: dataset, Site: &pb.Site{Name: site}})
+		_ = stream.Send(&pb.ImportHarsRequest{Dataset: "d", Site: &pb.Site{Name: site}})
 		_ = upload.Send(bytes.NewReader(file), func(data []byte) error { return stream.Send(&pb.ImportHarsRequest{Data: data}) })
 	}
 	response, err := stream.CloseAndRecv()
@@ -43,7 +43,7 @@ func TestALargeHarIsScrubbedStoredAndDownloaded(t *testing.T) {
 	t.Parallel()
 	r := start(t, 1)
 	body := strings.Repeat(rand.Text(), 200_000)
-	files := must(r.upload("d", "big.har", []byte("not JSON"), foreign("https://big.example/", body)))(t)
+	files := must(r.upload("big.har", []byte("not JSON"), foreign("https://big.example/", body)))(t)
 	if files[0].GetProblem() == "" || files[1].GetProblem() != "" {
 		t.Fatalf("imported %v", files)
 	}
@@ -71,7 +71,7 @@ func TestOurOwnFilesJoinBySiteAndTheLatestCounts(t *testing.T) {
 			Settings: &pb.VisitSettings{Mobile: true}, StartTime: timestamppb.New(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)),
 		})
 	}
-	files := must(r.upload("d", "ignored", file("http", 2020, pb.Outcome_OUTCOME_DNS), file("https", 2022, pb.Outcome_OUTCOME_OK),
+	files := must(r.upload("ignored", file("http", 2020, pb.Outcome_OUTCOME_DNS), file("https", 2022, pb.Outcome_OUTCOME_OK),
 		file("http", 2021, pb.Outcome_OUTCOME_OK), file("https", 2021, pb.Outcome_OUTCOME_TLS)))(t)
 	equal(t, "the older file's problem", files[3].GetProblem(), "the dataset has a later or better visit to its site")
 	equal(t, "counted", r.counted("d"), []string{"a.example http OUTCOME_OK", "a.example https OUTCOME_OK"})
@@ -163,9 +163,9 @@ func TestADatasetIsRestoredFromTheArchiveAlone(t *testing.T) {
 	t.Parallel()
 	r := start(t, 2)
 	r.wait(r.add("d", "tracked.example", "removed.example", "https://a.example/page"))
-	must(r.upload("d", "x.har", foreign("https://x.example/", "")))(t)
+	must(r.upload("x.har", foreign("https://x.example/", "")))(t)
 	mobile := &pb.Visit{Site: &pb.Site{Name: "removed.example"}, Condition: pb.DefaultCondition(), Outcome: pb.Outcome_OUTCOME_OK, Settings: &pb.VisitSettings{Mobile: true}}
-	must(r.upload("d", "mobile.har", record(mobile)))(t)
+	must(r.upload("mobile.har", record(mobile)))(t)
 	must(r.RemoveSites(r.ctx(), &pb.RemoveSitesRequest{Dataset: "d", Sites: []string{"removed.example"}}))(t)
 	r.wait(must(r.RebuildDataset(r.ctx(), &pb.RebuildDatasetRequest{Dataset: "d", Rules: ownRules}))(t).GetRun())
 	want := r.report("d")

@@ -154,7 +154,7 @@ func TestHalfDoneChangesHealByThemselves(t *testing.T) {
 	r.outage.Store(true)
 	_, err := r.RemoveSites(r.ctx(), &pb.RemoveSitesRequest{Dataset: "d", Sites: []string{"removed.example"}})
 	equal(t, "removal", status.Code(err), codes.Unavailable)
-	_, err = r.upload("d", "new.har", foreign("https://new.example/", ""))
+	_, err = r.upload("new.har", foreign("https://new.example/", ""))
 	equal(t, "import", status.Code(err), codes.Unavailable)
 	must(r.DeleteDataset(r.ctx(), &pb.DeleteDatasetRequest{Dataset: "deleted"}))(t)
 	stop()
