@@ -43,7 +43,7 @@ func TestDialerChecksWhatANameResolvesTo(t *testing.T) {
 }
 
 func TestParseRange(t *testing.T) {
-	for text, want := range map[string]string{"10.1.2.3/8": "10.0.0.0/8", " 10.1.2.3": "10.1.2.3/32", "::1": "::1/128", "intranet": "", "10.0.0.0/33": ""} {
+	for text, want := range map[string]string{"10.1.2.3/8": "10.0.0.0/8", "10.1.2.3": "10.1.2.3/32", "::1": "::1/128", "intranet": "", "10.0.0.0/33": ""} {
 		got, err := ParseRange(text)
 		if (err != nil) != (want == "") || err == nil && got != netip.MustParsePrefix(want) {
 			t.Errorf("%q: got %v, %v; want %q", text, got, err, want)

@@ -210,7 +210,7 @@ func TestDeadDomainsAreResultsAndADeadProxyIsNot(t *testing.T) {
 func TestOneHostGetsFewVisitsAtOnce(t *testing.T) {
 	r := newRig(t, Options{Concurrency: 6})
 	var open, crowded atomic.Int32
-	r.handle("busy.example", func(w http.ResponseWriter, request *http.Request) {
+	r.handle("busy.example", func(w http.ResponseWriter, _ *http.Request) {
 		if open.Add(1) > visitsPerHost {
 			crowded.Add(1)
 		}
