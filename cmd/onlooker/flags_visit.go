@@ -31,6 +31,7 @@ func (f *visitFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent header (default an ordinary Chrome's)")
 	flags.BoolVar(&f.given.DoNotTrack, "do-not-track", false, "send the Do Not Track signal")
 	flags.BoolVar(&f.given.Screenshots, "screenshots", false, "keep a picture of each landing page in the archive")
+	flags.StringSliceVar(&f.given.Probes, "probes", nil, "also measure these: all, or some of apis,keylogging,libraries")
 	flags.BoolVar(&f.given.ObeyRobots, "obey-robots", false, "do not visit an address that its robots.txt forbids")
 }
 

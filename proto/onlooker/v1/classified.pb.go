@@ -103,8 +103,10 @@ type ClassifiedVisit struct {
 	// The distinct entries and organizations of the tracker lists and additions together.
 	ListEntries       uint32 `protobuf:"varint,8,opt,name=list_entries,json=listEntries,proto3" json:"list_entries,omitempty"`
 	ListOrganizations uint32 `protobuf:"varint,9,opt,name=list_organizations,json=listOrganizations,proto3" json:"list_organizations,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Absent unless the site responded.
+	Tree          *Tree `protobuf:"bytes,30,opt,name=tree,proto3" json:"tree,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ClassifiedVisit) Reset() {
@@ -200,6 +202,13 @@ func (x *ClassifiedVisit) GetListOrganizations() uint32 {
 	return 0
 }
 
+func (x *ClassifiedVisit) GetTree() *Tree {
+	if x != nil {
+		return x.Tree
+	}
+	return nil
+}
+
 // VisitSummary is a line of visits.jsonl. What was not measured is absent.
 type VisitSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -230,7 +239,11 @@ type VisitSummary struct {
 	// "parked", "placeholder" or "directory-listing". Absent for an ordinary page.
 	PageKind *string `protobuf:"bytes,16,opt,name=page_kind,json=pageKind,proto3,oneof" json:"page_kind,omitempty"`
 	// What could not be observed or was left out.
-	Gaps          []string `protobuf:"bytes,17,rep,name=gaps,proto3" json:"gaps,omitempty"`
+	Gaps []string `protobuf:"bytes,17,rep,name=gaps,proto3" json:"gaps,omitempty"`
+	// How many distinct libraries were found. Absent unless they were looked for, and visits.jsonl then has no libraries either.
+	LibraryCount *uint32 `protobuf:"varint,30,opt,name=library_count,json=libraryCount,proto3,oneof" json:"library_count,omitempty"`
+	// By name and version.
+	Libraries     []*Library `protobuf:"bytes,31,rep,name=libraries,proto3" json:"libraries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -380,6 +393,20 @@ func (x *VisitSummary) GetPageKind() string {
 func (x *VisitSummary) GetGaps() []string {
 	if x != nil {
 		return x.Gaps
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetLibraryCount() uint32 {
+	if x != nil && x.LibraryCount != nil {
+		return *x.LibraryCount
+	}
+	return 0
+}
+
+func (x *VisitSummary) GetLibraries() []*Library {
+	if x != nil {
+		return x.Libraries
 	}
 	return nil
 }
@@ -778,7 +805,7 @@ var File_onlooker_v1_classified_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
-	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17onlooker/v1/visit.proto\"\xc7\x03\n" +
+	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xee\x03\n" +
 	"\x0fClassifiedVisit\x123\n" +
 	"\asummary\x18\x01 \x01(\v2\x19.onlooker.v1.VisitSummaryR\asummary\x126\n" +
 	"\x06origin\x18\x02 \x01(\v2\x1e.onlooker.v1.ClassifiedRequestR\x06origin\x12$\n" +
@@ -789,7 +816,8 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12%\n" +
 	"\x0erules_revision\x18\a \x01(\tR\rrulesRevision\x12!\n" +
 	"\flist_entries\x18\b \x01(\rR\vlistEntries\x12-\n" +
-	"\x12list_organizations\x18\t \x01(\rR\x11listOrganizations\"\xb6\x05\n" +
+	"\x12list_organizations\x18\t \x01(\rR\x11listOrganizations\x12%\n" +
+	"\x04tree\x18\x1e \x01(\v2\x11.onlooker.v1.TreeR\x04tree\"\xa6\x06\n" +
 	"\fVisitSummary\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x124\n" +
@@ -808,14 +836,17 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x04rank\x18\x0e \x01(\rH\x01R\x04rank\x88\x01\x01\x12=\n" +
 	"\x06labels\x18\x0f \x03(\v2%.onlooker.v1.VisitSummary.LabelsEntryR\x06labels\x12 \n" +
 	"\tpage_kind\x18\x10 \x01(\tH\x02R\bpageKind\x88\x01\x01\x12\x12\n" +
-	"\x04gaps\x18\x11 \x03(\tR\x04gaps\x1a9\n" +
+	"\x04gaps\x18\x11 \x03(\tR\x04gaps\x12(\n" +
+	"\rlibrary_count\x18\x1e \x01(\rH\x03R\flibraryCount\x88\x01\x01\x122\n" +
+	"\tlibraries\x18\x1f \x03(\v2\x14.onlooker.v1.LibraryR\tlibraries\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06_causeB\a\n" +
 	"\x05_rankB\f\n" +
 	"\n" +
-	"_page_kind\"\xd5\x01\n" +
+	"_page_kindB\x10\n" +
+	"\x0e_library_count\"\xd5\x01\n" +
 	"\rRequestCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x1a\n" +
 	"\binternal\x18\x02 \x01(\rR\binternal\x12\x1a\n" +
@@ -889,8 +920,10 @@ var file_onlooker_v1_classified_proto_goTypes = []any{
 	nil,                           // 7: onlooker.v1.VisitSummary.LabelsEntry
 	(*Recorder)(nil),              // 8: onlooker.v1.Recorder
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Condition)(nil),             // 10: onlooker.v1.Condition
-	(Outcome)(0),                  // 11: onlooker.v1.Outcome
+	(*Tree)(nil),                  // 10: onlooker.v1.Tree
+	(*Condition)(nil),             // 11: onlooker.v1.Condition
+	(Outcome)(0),                  // 12: onlooker.v1.Outcome
+	(*Library)(nil),               // 13: onlooker.v1.Library
 }
 var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	2,  // 0: onlooker.v1.ClassifiedVisit.summary:type_name -> onlooker.v1.VisitSummary
@@ -899,17 +932,19 @@ var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	4,  // 3: onlooker.v1.ClassifiedVisit.requests:type_name -> onlooker.v1.ClassifiedRequest
 	8,  // 4: onlooker.v1.ClassifiedVisit.recorder:type_name -> onlooker.v1.Recorder
 	9,  // 5: onlooker.v1.ClassifiedVisit.start_time:type_name -> google.protobuf.Timestamp
-	10, // 6: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
-	11, // 7: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
-	3,  // 8: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
-	7,  // 9: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
-	0,  // 10: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
-	5,  // 11: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 6: onlooker.v1.ClassifiedVisit.tree:type_name -> onlooker.v1.Tree
+	11, // 7: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
+	12, // 8: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
+	3,  // 9: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
+	7,  // 10: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
+	13, // 11: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
+	0,  // 12: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
+	5,  // 13: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_classified_proto_init() }
@@ -917,6 +952,7 @@ func file_onlooker_v1_classified_proto_init() {
 	if File_onlooker_v1_classified_proto != nil {
 		return
 	}
+	file_onlooker_v1_tree_proto_init()
 	file_onlooker_v1_visit_proto_init()
 	file_onlooker_v1_classified_proto_msgTypes[1].OneofWrappers = []any{}
 	file_onlooker_v1_classified_proto_msgTypes[2].OneofWrappers = []any{}

@@ -19,5 +19,20 @@ func JSON(m proto.Message) ([]byte, error) {
 	}
 	var compact bytes.Buffer
 	err = json.Compact(&compact, loose)
+	if summary, ok := m.(*VisitSummary); ok {
+		return summary.withoutUnmeasured(compact.Bytes()), err
+	}
 	return compact.Bytes(), err
+}
+
+// withoutUnmeasured removes the lists that are empty because nobody looked, since a proto list cannot be absent.
+func (s *VisitSummary) withoutUnmeasured(line []byte) []byte {
+	for member, measured := range map[string]bool{
+		`,"libraries":[]`: s.LibraryCount != nil,
+	} {
+		if !measured {
+			line = bytes.Replace(line, []byte(member), nil, 1)
+		}
+	}
+	return line
 }

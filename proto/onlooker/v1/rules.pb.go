@@ -33,9 +33,11 @@ type Rules struct {
 	// The user's own trackers, owners and first parties. They win over the tracker lists.
 	Additions []*RuleFile `protobuf:"bytes,4,rep,name=additions,proto3" json:"additions,omitempty"`
 	// The public suffixes that count: "all" (the default), or "icann" to leave out private ones such as github.io.
-	Suffixes      string `protobuf:"bytes,5,opt,name=suffixes,proto3" json:"suffixes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Suffixes string `protobuf:"bytes,5,opt,name=suffixes,proto3" json:"suffixes,omitempty"`
+	// Known vulnerabilities of libraries, as retire.js publishes them. Without a file, the built-in table applies.
+	Vulnerabilities []*RuleFile `protobuf:"bytes,30,rep,name=vulnerabilities,proto3" json:"vulnerabilities,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Rules) Reset() {
@@ -101,6 +103,13 @@ func (x *Rules) GetSuffixes() string {
 		return x.Suffixes
 	}
 	return ""
+}
+
+func (x *Rules) GetVulnerabilities() []*RuleFile {
+	if x != nil {
+		return x.Vulnerabilities
+	}
+	return nil
 }
 
 // RuleFile is one list, whole, so that rules can travel between machines.
@@ -230,7 +239,7 @@ func (x *RulesInfo) GetSuffixes() string {
 // ListInfo describes one list.
 type ListInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "trackers", "owners", "additions", "filters" or "suffixes".
+	// "trackers", "owners", "additions", "filters", "vulnerabilities" or "suffixes".
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The list's own version or date, if it has one.
@@ -335,14 +344,15 @@ var File_onlooker_v1_rules_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_rules_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/rules.proto\x12\vonlooker.v1\"\xdd\x01\n" +
+	"\x17onlooker/v1/rules.proto\x12\vonlooker.v1\"\x9e\x02\n" +
 	"\x05Rules\x12\x1f\n" +
 	"\vfirst_party\x18\x01 \x01(\tR\n" +
 	"firstParty\x121\n" +
 	"\btrackers\x18\x02 \x03(\v2\x15.onlooker.v1.RuleFileR\btrackers\x12/\n" +
 	"\afilters\x18\x03 \x03(\v2\x15.onlooker.v1.RuleFileR\afilters\x123\n" +
 	"\tadditions\x18\x04 \x03(\v2\x15.onlooker.v1.RuleFileR\tadditions\x12\x1a\n" +
-	"\bsuffixes\x18\x05 \x01(\tR\bsuffixes\"8\n" +
+	"\bsuffixes\x18\x05 \x01(\tR\bsuffixes\x12?\n" +
+	"\x0fvulnerabilities\x18\x1e \x03(\v2\x15.onlooker.v1.RuleFileR\x0fvulnerabilities\"8\n" +
 	"\bRuleFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"\x91\x01\n" +
@@ -385,12 +395,13 @@ var file_onlooker_v1_rules_proto_depIdxs = []int32{
 	1, // 0: onlooker.v1.Rules.trackers:type_name -> onlooker.v1.RuleFile
 	1, // 1: onlooker.v1.Rules.filters:type_name -> onlooker.v1.RuleFile
 	1, // 2: onlooker.v1.Rules.additions:type_name -> onlooker.v1.RuleFile
-	3, // 3: onlooker.v1.RulesInfo.lists:type_name -> onlooker.v1.ListInfo
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	1, // 3: onlooker.v1.Rules.vulnerabilities:type_name -> onlooker.v1.RuleFile
+	3, // 4: onlooker.v1.RulesInfo.lists:type_name -> onlooker.v1.ListInfo
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_rules_proto_init() }

@@ -44,7 +44,7 @@ func (s *VisitSettings) Resolved() (*VisitSettings, error) {
 	r.Wait = cmp.Or(r.Wait, durationpb.New(DefaultWait))
 	r.Timeout = cmp.Or(r.Timeout, durationpb.New(DefaultTimeout))
 	r.Retries = cmp.Or(r.Retries, proto.Uint32(DefaultRetries))
-	err := errors.Join(r.resolveVariants(), r.resolveViewport(), r.resolveLocale(), r.checkLimits())
+	err := errors.Join(r.resolveVariants(), r.resolveViewport(), r.resolveLocale(), r.resolveProbes(), r.checkLimits())
 	if err != nil {
 		return nil, err
 	}

@@ -267,7 +267,9 @@ type VisitSettings struct {
 	// Keep a picture of each landing page in the archive.
 	Screenshots bool `protobuf:"varint,10,opt,name=screenshots,proto3" json:"screenshots,omitempty"`
 	// Do not visit an address that its robots.txt forbids.
-	ObeyRobots    bool `protobuf:"varint,11,opt,name=obey_robots,json=obeyRobots,proto3" json:"obey_robots,omitempty"`
+	ObeyRobots bool `protobuf:"varint,11,opt,name=obey_robots,json=obeyRobots,proto3" json:"obey_robots,omitempty"`
+	// The measurements that are off by default: "all", or some of "apis", "keylogging" and "libraries".
+	Probes        []string `protobuf:"bytes,30,rep,name=probes,proto3" json:"probes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -379,6 +381,13 @@ func (x *VisitSettings) GetObeyRobots() bool {
 	return false
 }
 
+func (x *VisitSettings) GetProbes() []string {
+	if x != nil {
+		return x.Probes
+	}
+	return nil
+}
+
 // Recorder says what recorded a visit.
 type Recorder struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -466,9 +475,15 @@ type Visit struct {
 	// What could not be observed or was left out, a sentence each.
 	Gaps []string `protobuf:"bytes,12,rep,name=gaps,proto3" json:"gaps,omitempty"`
 	// Every network request in the order made. The first is the one for url.
-	Requests      []*Request `protobuf:"bytes,13,rep,name=requests,proto3" json:"requests,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Requests []*Request `protobuf:"bytes,13,rep,name=requests,proto3" json:"requests,omitempty"`
+	// The scripts and documents that are not requests: inline, evaluated, blank, or taken from the cache.
+	Nodes []*Node `protobuf:"bytes,30,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// The requests' nodes were worked out from another tool's initiators or from Referer headers.
+	NodesInferred bool `protobuf:"varint,31,opt,name=nodes_inferred,json=nodesInferred,proto3" json:"nodes_inferred,omitempty"`
+	// The page was searched for libraries, so that finding none is a result.
+	LibrariesProbed bool `protobuf:"varint,32,opt,name=libraries_probed,json=librariesProbed,proto3" json:"libraries_probed,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Visit) Reset() {
@@ -592,6 +607,27 @@ func (x *Visit) GetRequests() []*Request {
 	return nil
 }
 
+func (x *Visit) GetNodes() []*Node {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *Visit) GetNodesInferred() bool {
+	if x != nil {
+		return x.NodesInferred
+	}
+	return false
+}
+
+func (x *Visit) GetLibrariesProbed() bool {
+	if x != nil {
+		return x.LibrariesProbed
+	}
+	return false
+}
+
 // Request is one HTTP or WebSocket request. Each redirect hop is its own.
 type Request struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -610,7 +646,9 @@ type Request struct {
 	// The browser answered this request itself with an upgrade to HTTPS. No server saw it.
 	BrowserUpgrade bool `protobuf:"varint,8,opt,name=browser_upgrade,json=browserUpgrade,proto3" json:"browser_upgrade,omitempty"`
 	// Why the request failed, if it did.
-	Error         string `protobuf:"bytes,9,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,9,opt,name=error,proto3" json:"error,omitempty"`
+	// What made it.
+	Node          *Node `protobuf:"bytes,30,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -708,11 +746,18 @@ func (x *Request) GetError() string {
 	return ""
 }
 
+func (x *Request) GetNode() *Node {
+	if x != nil {
+		return x.Node
+	}
+	return nil
+}
+
 var File_onlooker_v1_visit_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x01\n" +
+	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
 	"\x04Site\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\x04rank\x18\x02 \x01(\rH\x00R\x04rank\x88\x01\x01\x125\n" +
@@ -724,7 +769,7 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\tCondition\x12\x18\n" +
 	"\avariant\x18\x01 \x01(\tR\avariant\x12\x18\n" +
 	"\aconsent\x18\x02 \x01(\tR\aconsent\x12\x18\n" +
-	"\ablocker\x18\x03 \x01(\tR\ablocker\"\x8a\x03\n" +
+	"\ablocker\x18\x03 \x01(\tR\ablocker\"\xa2\x03\n" +
 	"\rVisitSettings\x12\x1a\n" +
 	"\bvariants\x18\x01 \x03(\tR\bvariants\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x123\n" +
@@ -740,13 +785,14 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\vscreenshots\x18\n" +
 	" \x01(\bR\vscreenshots\x12\x1f\n" +
 	"\vobey_robots\x18\v \x01(\bR\n" +
-	"obeyRobotsB\n" +
+	"obeyRobots\x12\x16\n" +
+	"\x06probes\x18\x1e \x03(\tR\x06probesB\n" +
 	"\n" +
 	"\b_retries\"V\n" +
 	"\bRecorder\x12\x18\n" +
 	"\aprogram\x18\x01 \x01(\tR\aprogram\x12\x18\n" +
 	"\abrowser\x18\x02 \x01(\tR\abrowser\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xea\x03\n" +
+	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xe5\x04\n" +
 	"\x05Visit\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x124\n" +
 	"\tcondition\x18\x02 \x01(\v2\x16.onlooker.v1.ConditionR\tcondition\x12\x16\n" +
@@ -762,7 +808,10 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	" \x01(\tR\x05title\x12\x12\n" +
 	"\x04text\x18\v \x01(\tR\x04text\x12\x12\n" +
 	"\x04gaps\x18\f \x03(\tR\x04gaps\x120\n" +
-	"\brequests\x18\r \x03(\v2\x14.onlooker.v1.RequestR\brequests\"\x8f\x02\n" +
+	"\brequests\x18\r \x03(\v2\x14.onlooker.v1.RequestR\brequests\x12'\n" +
+	"\x05nodes\x18\x1e \x03(\v2\x11.onlooker.v1.NodeR\x05nodes\x12%\n" +
+	"\x0enodes_inferred\x18\x1f \x01(\bR\rnodesInferred\x12)\n" +
+	"\x10libraries_probed\x18  \x01(\bR\x0flibrariesProbed\"\xb6\x02\n" +
 	"\aRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
@@ -774,7 +823,8 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"navigation\x18\a \x01(\bR\n" +
 	"navigation\x12'\n" +
 	"\x0fbrowser_upgrade\x18\b \x01(\bR\x0ebrowserUpgrade\x12\x14\n" +
-	"\x05error\x18\t \x01(\tR\x05error*\xa1\x02\n" +
+	"\x05error\x18\t \x01(\tR\x05error\x12%\n" +
+	"\x04node\x18\x1e \x01(\v2\x11.onlooker.v1.NodeR\x04node*\xa1\x02\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -817,6 +867,7 @@ var file_onlooker_v1_visit_proto_goTypes = []any{
 	nil,                           // 7: onlooker.v1.Site.LabelsEntry
 	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Node)(nil),                  // 10: onlooker.v1.Node
 }
 var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	7,  // 0: onlooker.v1.Site.labels:type_name -> onlooker.v1.Site.LabelsEntry
@@ -829,11 +880,13 @@ var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	4,  // 7: onlooker.v1.Visit.recorder:type_name -> onlooker.v1.Recorder
 	3,  // 8: onlooker.v1.Visit.settings:type_name -> onlooker.v1.VisitSettings
 	6,  // 9: onlooker.v1.Visit.requests:type_name -> onlooker.v1.Request
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	10, // 10: onlooker.v1.Visit.nodes:type_name -> onlooker.v1.Node
+	10, // 11: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_visit_proto_init() }
@@ -841,6 +894,7 @@ func file_onlooker_v1_visit_proto_init() {
 	if File_onlooker_v1_visit_proto != nil {
 		return
 	}
+	file_onlooker_v1_tree_proto_init()
 	file_onlooker_v1_visit_proto_msgTypes[0].OneofWrappers = []any{}
 	file_onlooker_v1_visit_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
