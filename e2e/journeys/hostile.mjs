@@ -16,7 +16,7 @@ await journey(async ({ page, click, see, check }) => {
   assert.equal(await page.evaluate("document.cookie"), "");
   await check("hostile-sites");
 
-  await click(hostile);
+  await click(`${hostile}.har`);
   await see(`Title ${hostile}`);
   await see(`tracker of Owner ${hostile}`);
   await check("hostile-site");
