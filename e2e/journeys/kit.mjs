@@ -51,13 +51,13 @@ function actions(page, faults) {
     /** Checks the page as it stands. Chromium logs an error for a page whose status is one, which status excuses. */
     async check(name, status) {
       await page.waitForLoadState();
-      assert.deepEqual(faults.splice(0).filter((fault) => !fault.includes(`status of ${status} `)), [], name);
+      faults.push(...faults.splice(0).filter((fault) => !fault.includes(`status of ${status} `)));
       await page.evaluate(axe.source);
       for (const { look, colorScheme, width } of looks.toReversed()) {
         await page.emulateMedia({ colorScheme });
         await page.setViewportSize({ width, height: 800 });
         if (ONLOOKER_SHOTS) await page.screenshot({ path: `${ONLOOKER_SHOTS}/${name}-${look}.png`, fullPage: true, clip: { x: 0, y: 0, width, height: 1700 } });
-        assert.deepEqual(await page.evaluate(audit), [], `${name}, ${look}`);
+        faults.push(...(await page.evaluate(audit)).map((fault) => `${name}, ${look}: ${fault}`));
       }
     },
   };
