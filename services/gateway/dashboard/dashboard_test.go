@@ -48,7 +48,7 @@ func TestPages(t *testing.T) {
 		{"GET /datasets/big/sites?page=x", 400, "page_token"},
 		{"GET /datasets/big/table?name=domains&search=unlisted-1099", 200, "unlisted-1099.example"},
 		{"GET /datasets/big/organization?name=Owner-1", 200, "tracker-1.example"},
-		{"GET /datasets/big/graph?owner=Owner-30", 200, `aria-label="Owner-30, on`},
+		{"GET /datasets/big/graph?owner=Owner-30", 200, "Owner-30</text>"},
 		{"GET /datasets/big/site?name=other.example", 404, "Not found"},
 		{"GET /datasets/big/har?name=other.example", 404, "Not found"},
 		{"GET /datasets/big/csv?table=nothing", 404, "no table"},
