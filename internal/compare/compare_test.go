@@ -73,18 +73,18 @@ func TestJoin(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var got []string
 			for _, row := range compare.Join([]compare.Side{side("A", c.first, shares("overview", 4, "external:1")), side("B", c.second...)})[0].Rows {
-				line := row.Key
+				line := []string{row.Key}
 				for _, column := range []string{"sites_1", "sites_2", "sites_2_difference"} {
 					switch cell := row.Cells[column]; {
 					case cell == nil:
-						line += " ?"
+						line = append(line, "?")
 					case cell.Denominator == nil:
-						line += fmt.Sprintf(" %+g", cell.GetValue())
+						line = append(line, fmt.Sprintf("%+g", cell.GetValue()))
 					default:
-						line += fmt.Sprintf(" %g/%g", cell.GetNumerator(), cell.GetDenominator())
+						line = append(line, fmt.Sprintf("%g/%g", cell.GetNumerator(), cell.GetDenominator()))
 					}
 				}
-				got = append(got, line)
+				got = append(got, strings.Join(line, " "))
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {
 				t.Error(diff)
