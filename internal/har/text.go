@@ -2,6 +2,7 @@ package har
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -26,7 +27,11 @@ func (l *load) words(file []byte) (title, text string) {
 		Log struct {
 			Entries []struct {
 				Response struct {
-					Content struct{ Text, Encoding scalar }
+					Content struct {
+						// Only one text is wanted, and unescaping the rest would cost more than the whole first reading.
+						Text     json.RawMessage
+						Encoding scalar
+					}
 				}
 			}
 		}
@@ -35,11 +40,15 @@ func (l *load) words(file []byte) (title, text string) {
 		return "", ""
 	}
 	content := bodies.Log.Entries[landing.number-1].Response.Content
-	if content.Encoding == "base64" {
-		decoded, _ := base64.StdEncoding.DecodeString(string(content.Text)) // what comes before any damage will do
-		content.Text = scalar(decoded)
+	var body string
+	if decode(content.Text, &body) != nil {
+		return "", ""
 	}
-	return visibleText(string(content.Text))
+	if content.Encoding == "base64" {
+		decoded, _ := base64.StdEncoding.DecodeString(body) // what comes before any damage will do
+		body = string(decoded)
+	}
+	return visibleText(body)
 }
 
 func visibleText(document string) (title, text string) {

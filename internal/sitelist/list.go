@@ -117,12 +117,12 @@ func (b *builder) read(name string, r io.Reader) error {
 
 func (b *builder) add(line int, r row) {
 	b.offered++
-	if _, repeated := b.seen[r.name]; repeated {
+	r.name = strings.Clone(r.name) // or it holds its whole line in memory
+	b.seen[r.name] = struct{}{}
+	if len(b.seen) == len(b.rows) {
 		b.problem(line, r.name+" is listed already; the first entry is kept")
 		return
 	}
-	r.name = strings.Clone(r.name) // or it holds its whole line in memory
-	b.seen[r.name] = struct{}{}
 	b.rows = append(b.rows, r)
 }
 

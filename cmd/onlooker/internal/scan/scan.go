@@ -171,8 +171,8 @@ func (s *Scan) store(ctx context.Context, t *task, pass int, recordings []captur
 	return err
 }
 
-// replaces reports whether a new visit takes the place of the archived one. Nothing replaces a site's answer, and
-// a failure of ours replaces nothing.
+// replaces reports whether a new visit takes the place of the archived one. Nothing replaces a site's answer,
+// a failure of ours replaces nothing, and the same failure again is not worth a write.
 func replaces(next, archived pb.Outcome) bool {
-	return archived == pb.Outcome_OUTCOME_UNSPECIFIED || archived.Retryable() && next != pb.Outcome_OUTCOME_INTERNAL
+	return archived == pb.Outcome_OUTCOME_UNSPECIFIED || archived.Retryable() && next != archived && next != pb.Outcome_OUTCOME_INTERNAL
 }

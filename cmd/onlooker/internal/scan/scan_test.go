@@ -17,7 +17,7 @@ func TestWhatReplacesAnArchivedVisit(t *testing.T) {
 		want           bool
 	}{
 		{internal, none, true}, {ok, timeout, true}, {timeout, internal, true},
-		{timeout, ok, false}, {ok, ok, false}, {internal, timeout, false}, {timeout, pb.Outcome_OUTCOME_PARTIAL, false},
+		{timeout, ok, false}, {timeout, timeout, false}, {ok, ok, false}, {internal, timeout, false}, {timeout, pb.Outcome_OUTCOME_PARTIAL, false},
 	} {
 		if got := replaces(c.next, c.archived); got != c.want {
 			t.Errorf("%v in place of %v: %v", c.next, c.archived, got)
