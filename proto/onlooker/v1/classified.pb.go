@@ -104,7 +104,16 @@ type ClassifiedVisit struct {
 	ListEntries       uint32 `protobuf:"varint,8,opt,name=list_entries,json=listEntries,proto3" json:"list_entries,omitempty"`
 	ListOrganizations uint32 `protobuf:"varint,9,opt,name=list_organizations,json=listOrganizations,proto3" json:"list_organizations,omitempty"`
 	// Absent unless the site responded.
-	Tree          *Tree `protobuf:"bytes,30,opt,name=tree,proto3" json:"tree,omitempty"`
+	Tree *Tree `protobuf:"bytes,30,opt,name=tree,proto3" json:"tree,omitempty"`
+	// The next four are empty if the summary's counts of them are absent.
+	Cookies           []*ClassifiedCookie `protobuf:"bytes,20,rep,name=cookies,proto3" json:"cookies,omitempty"`
+	BlockedCookies    []*BlockedCookie    `protobuf:"bytes,21,rep,name=blocked_cookies,json=blockedCookies,proto3" json:"blocked_cookies,omitempty"`
+	Storage           []*ClassifiedItem   `protobuf:"bytes,22,rep,name=storage,proto3" json:"storage,omitempty"`
+	SharedIdentifiers []*SharedIdentifier `protobuf:"bytes,23,rep,name=shared_identifiers,json=sharedIdentifiers,proto3" json:"shared_identifiers,omitempty"`
+	// Empty if the summary's cloaking is absent.
+	Servers []*ClassifiedServer `protobuf:"bytes,24,rep,name=servers,proto3" json:"servers,omitempty"`
+	// The rules have a database of IP addresses.
+	Located       bool `protobuf:"varint,25,opt,name=located,proto3" json:"located,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -209,6 +218,48 @@ func (x *ClassifiedVisit) GetTree() *Tree {
 	return nil
 }
 
+func (x *ClassifiedVisit) GetCookies() []*ClassifiedCookie {
+	if x != nil {
+		return x.Cookies
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetBlockedCookies() []*BlockedCookie {
+	if x != nil {
+		return x.BlockedCookies
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetStorage() []*ClassifiedItem {
+	if x != nil {
+		return x.Storage
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetSharedIdentifiers() []*SharedIdentifier {
+	if x != nil {
+		return x.SharedIdentifiers
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetServers() []*ClassifiedServer {
+	if x != nil {
+		return x.Servers
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetLocated() bool {
+	if x != nil {
+		return x.Located
+	}
+	return false
+}
+
 // VisitSummary is a line of visits.jsonl. What was not measured is absent.
 type VisitSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -243,7 +294,22 @@ type VisitSummary struct {
 	// How many distinct libraries were found. Absent unless they were looked for, and visits.jsonl then has no libraries either.
 	LibraryCount *uint32 `protobuf:"varint,30,opt,name=library_count,json=libraryCount,proto3,oneof" json:"library_count,omitempty"`
 	// By name and version.
-	Libraries     []*Library `protobuf:"bytes,31,rep,name=libraries,proto3" json:"libraries,omitempty"`
+	Libraries []*Library `protobuf:"bytes,31,rep,name=libraries,proto3" json:"libraries,omitempty"`
+	// The cookies in the jar at the visit's end.
+	Cookies *PartyCounts `protobuf:"bytes,20,opt,name=cookies,proto3" json:"cookies,omitempty"`
+	// The keys of local and session storage, and the IndexedDB databases.
+	LocalStorage   *PartyCounts `protobuf:"bytes,21,opt,name=local_storage,json=localStorage,proto3" json:"local_storage,omitempty"`
+	SessionStorage *PartyCounts `protobuf:"bytes,22,opt,name=session_storage,json=sessionStorage,proto3" json:"session_storage,omitempty"`
+	IndexedDb      *PartyCounts `protobuf:"bytes,23,opt,name=indexed_db,json=indexedDb,proto3" json:"indexed_db,omitempty"`
+	// Pairs of a cookie and another party that was sent its value, by whose the cookie is.
+	SharedIdentifiers *PartyCounts `protobuf:"bytes,24,opt,name=shared_identifiers,json=sharedIdentifiers,proto3" json:"shared_identifiers,omitempty"`
+	Cloaking          *Cloaking    `protobuf:"bytes,25,opt,name=cloaking,proto3" json:"cloaking,omitempty"`
+	// Why cloaking is absent from a visit that Onlooker made.
+	CloakingNotMeasured *string `protobuf:"bytes,26,opt,name=cloaking_not_measured,json=cloakingNotMeasured,proto3,oneof" json:"cloaking_not_measured,omitempty"`
+	// Absent without a depth.
+	Depth *Depth `protobuf:"bytes,27,opt,name=depth,proto3" json:"depth,omitempty"`
+	// Absent unless the visit was repeated.
+	Repeats       *Repeats `protobuf:"bytes,28,opt,name=repeats,proto3" json:"repeats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -411,6 +477,69 @@ func (x *VisitSummary) GetLibraries() []*Library {
 	return nil
 }
 
+func (x *VisitSummary) GetCookies() *PartyCounts {
+	if x != nil {
+		return x.Cookies
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetLocalStorage() *PartyCounts {
+	if x != nil {
+		return x.LocalStorage
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetSessionStorage() *PartyCounts {
+	if x != nil {
+		return x.SessionStorage
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetIndexedDb() *PartyCounts {
+	if x != nil {
+		return x.IndexedDb
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetSharedIdentifiers() *PartyCounts {
+	if x != nil {
+		return x.SharedIdentifiers
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetCloaking() *Cloaking {
+	if x != nil {
+		return x.Cloaking
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetCloakingNotMeasured() string {
+	if x != nil && x.CloakingNotMeasured != nil {
+		return *x.CloakingNotMeasured
+	}
+	return ""
+}
+
+func (x *VisitSummary) GetDepth() *Depth {
+	if x != nil {
+		return x.Depth
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetRepeats() *Repeats {
+	if x != nil {
+		return x.Repeats
+	}
+	return nil
+}
+
 // RequestCounts count a visit's requests, without the first.
 type RequestCounts struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -529,7 +658,10 @@ type ClassifiedRequest struct {
 	// An external request to the organization that also owns the first party.
 	SameOwner bool `protobuf:"varint,11,opt,name=same_owner,json=sameOwner,proto3" json:"same_owner,omitempty"`
 	// The filter rule that would block it, or empty if none would. Absent without filter lists.
-	Filter        *string `protobuf:"bytes,12,opt,name=filter,proto3,oneof" json:"filter,omitempty"`
+	Filter *string `protobuf:"bytes,12,opt,name=filter,proto3,oneof" json:"filter,omitempty"`
+	// The tracker's name that the host, though the site's by its name, is an alias of. The request is then external,
+	// and its domain, suffix and listing are that name's.
+	Cloaks        *string `protobuf:"bytes,20,opt,name=cloaks,proto3,oneof" json:"cloaks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -644,6 +776,13 @@ func (x *ClassifiedRequest) GetSameOwner() bool {
 func (x *ClassifiedRequest) GetFilter() string {
 	if x != nil && x.Filter != nil {
 		return *x.Filter
+	}
+	return ""
+}
+
+func (x *ClassifiedRequest) GetCloaks() string {
+	if x != nil && x.Cloaks != nil {
+		return *x.Cloaks
 	}
 	return ""
 }
@@ -805,7 +944,7 @@ var File_onlooker_v1_classified_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
-	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xee\x03\n" +
+	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xc4\x06\n" +
 	"\x0fClassifiedVisit\x123\n" +
 	"\asummary\x18\x01 \x01(\v2\x19.onlooker.v1.VisitSummaryR\asummary\x126\n" +
 	"\x06origin\x18\x02 \x01(\v2\x1e.onlooker.v1.ClassifiedRequestR\x06origin\x12$\n" +
@@ -817,7 +956,14 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x0erules_revision\x18\a \x01(\tR\rrulesRevision\x12!\n" +
 	"\flist_entries\x18\b \x01(\rR\vlistEntries\x12-\n" +
 	"\x12list_organizations\x18\t \x01(\rR\x11listOrganizations\x12%\n" +
-	"\x04tree\x18\x1e \x01(\v2\x11.onlooker.v1.TreeR\x04tree\"\xa6\x06\n" +
+	"\x04tree\x18\x1e \x01(\v2\x11.onlooker.v1.TreeR\x04tree\x127\n" +
+	"\acookies\x18\x14 \x03(\v2\x1d.onlooker.v1.ClassifiedCookieR\acookies\x12C\n" +
+	"\x0fblocked_cookies\x18\x15 \x03(\v2\x1a.onlooker.v1.BlockedCookieR\x0eblockedCookies\x125\n" +
+	"\astorage\x18\x16 \x03(\v2\x1b.onlooker.v1.ClassifiedItemR\astorage\x12L\n" +
+	"\x12shared_identifiers\x18\x17 \x03(\v2\x1d.onlooker.v1.SharedIdentifierR\x11sharedIdentifiers\x127\n" +
+	"\aservers\x18\x18 \x03(\v2\x1d.onlooker.v1.ClassifiedServerR\aservers\x12\x18\n" +
+	"\alocated\x18\x19 \x01(\bR\alocated\"\xbe\n" +
+	"\n" +
 	"\fVisitSummary\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x124\n" +
@@ -838,7 +984,17 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\tpage_kind\x18\x10 \x01(\tH\x02R\bpageKind\x88\x01\x01\x12\x12\n" +
 	"\x04gaps\x18\x11 \x03(\tR\x04gaps\x12(\n" +
 	"\rlibrary_count\x18\x1e \x01(\rH\x03R\flibraryCount\x88\x01\x01\x122\n" +
-	"\tlibraries\x18\x1f \x03(\v2\x14.onlooker.v1.LibraryR\tlibraries\x1a9\n" +
+	"\tlibraries\x18\x1f \x03(\v2\x14.onlooker.v1.LibraryR\tlibraries\x122\n" +
+	"\acookies\x18\x14 \x01(\v2\x18.onlooker.v1.PartyCountsR\acookies\x12=\n" +
+	"\rlocal_storage\x18\x15 \x01(\v2\x18.onlooker.v1.PartyCountsR\flocalStorage\x12A\n" +
+	"\x0fsession_storage\x18\x16 \x01(\v2\x18.onlooker.v1.PartyCountsR\x0esessionStorage\x127\n" +
+	"\n" +
+	"indexed_db\x18\x17 \x01(\v2\x18.onlooker.v1.PartyCountsR\tindexedDb\x12G\n" +
+	"\x12shared_identifiers\x18\x18 \x01(\v2\x18.onlooker.v1.PartyCountsR\x11sharedIdentifiers\x121\n" +
+	"\bcloaking\x18\x19 \x01(\v2\x15.onlooker.v1.CloakingR\bcloaking\x127\n" +
+	"\x15cloaking_not_measured\x18\x1a \x01(\tH\x04R\x13cloakingNotMeasured\x88\x01\x01\x12(\n" +
+	"\x05depth\x18\x1b \x01(\v2\x12.onlooker.v1.DepthR\x05depth\x12.\n" +
+	"\arepeats\x18\x1c \x01(\v2\x14.onlooker.v1.RepeatsR\arepeats\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
@@ -846,7 +1002,8 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x05_rankB\f\n" +
 	"\n" +
 	"_page_kindB\x10\n" +
-	"\x0e_library_count\"\xd5\x01\n" +
+	"\x0e_library_countB\x18\n" +
+	"\x16_cloaking_not_measured\"\xd5\x01\n" +
 	"\rRequestCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x1a\n" +
 	"\binternal\x18\x02 \x01(\rR\binternal\x12\x1a\n" +
@@ -855,7 +1012,7 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x06listed\x18\x05 \x01(\rR\x06listed\x12\x18\n" +
 	"\atracker\x18\x06 \x01(\rR\atracker\x12\x1f\n" +
 	"\bfiltered\x18\a \x01(\rH\x00R\bfiltered\x88\x01\x01B\v\n" +
-	"\t_filtered\"\x87\x03\n" +
+	"\t_filtered\"\xaf\x03\n" +
 	"\x11ClassifiedRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x16\n" +
@@ -871,8 +1028,10 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	" \x01(\v2\x14.onlooker.v1.ListingR\alisting\x12\x1d\n" +
 	"\n" +
 	"same_owner\x18\v \x01(\bR\tsameOwner\x12\x1b\n" +
-	"\x06filter\x18\f \x01(\tH\x00R\x06filter\x88\x01\x01B\t\n" +
-	"\a_filter\"\xa8\x01\n" +
+	"\x06filter\x18\f \x01(\tH\x00R\x06filter\x88\x01\x01\x12\x1b\n" +
+	"\x06cloaks\x18\x14 \x01(\tH\x01R\x06cloaks\x88\x01\x01B\t\n" +
+	"\a_filterB\t\n" +
+	"\a_cloaks\"\xa8\x01\n" +
 	"\aListing\x12\x14\n" +
 	"\x05entry\x18\x01 \x01(\tR\x05entry\x12$\n" +
 	"\rorganizations\x18\x02 \x03(\tR\rorganizations\x12\x1e\n" +
@@ -921,9 +1080,18 @@ var file_onlooker_v1_classified_proto_goTypes = []any{
 	(*Recorder)(nil),              // 8: onlooker.v1.Recorder
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 	(*Tree)(nil),                  // 10: onlooker.v1.Tree
-	(*Condition)(nil),             // 11: onlooker.v1.Condition
-	(Outcome)(0),                  // 12: onlooker.v1.Outcome
-	(*Library)(nil),               // 13: onlooker.v1.Library
+	(*ClassifiedCookie)(nil),      // 11: onlooker.v1.ClassifiedCookie
+	(*BlockedCookie)(nil),         // 12: onlooker.v1.BlockedCookie
+	(*ClassifiedItem)(nil),        // 13: onlooker.v1.ClassifiedItem
+	(*SharedIdentifier)(nil),      // 14: onlooker.v1.SharedIdentifier
+	(*ClassifiedServer)(nil),      // 15: onlooker.v1.ClassifiedServer
+	(*Condition)(nil),             // 16: onlooker.v1.Condition
+	(Outcome)(0),                  // 17: onlooker.v1.Outcome
+	(*Library)(nil),               // 18: onlooker.v1.Library
+	(*PartyCounts)(nil),           // 19: onlooker.v1.PartyCounts
+	(*Cloaking)(nil),              // 20: onlooker.v1.Cloaking
+	(*Depth)(nil),                 // 21: onlooker.v1.Depth
+	(*Repeats)(nil),               // 22: onlooker.v1.Repeats
 }
 var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	2,  // 0: onlooker.v1.ClassifiedVisit.summary:type_name -> onlooker.v1.VisitSummary
@@ -933,18 +1101,31 @@ var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	8,  // 4: onlooker.v1.ClassifiedVisit.recorder:type_name -> onlooker.v1.Recorder
 	9,  // 5: onlooker.v1.ClassifiedVisit.start_time:type_name -> google.protobuf.Timestamp
 	10, // 6: onlooker.v1.ClassifiedVisit.tree:type_name -> onlooker.v1.Tree
-	11, // 7: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
-	12, // 8: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
-	3,  // 9: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
-	7,  // 10: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
-	13, // 11: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
-	0,  // 12: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
-	5,  // 13: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	11, // 7: onlooker.v1.ClassifiedVisit.cookies:type_name -> onlooker.v1.ClassifiedCookie
+	12, // 8: onlooker.v1.ClassifiedVisit.blocked_cookies:type_name -> onlooker.v1.BlockedCookie
+	13, // 9: onlooker.v1.ClassifiedVisit.storage:type_name -> onlooker.v1.ClassifiedItem
+	14, // 10: onlooker.v1.ClassifiedVisit.shared_identifiers:type_name -> onlooker.v1.SharedIdentifier
+	15, // 11: onlooker.v1.ClassifiedVisit.servers:type_name -> onlooker.v1.ClassifiedServer
+	16, // 12: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
+	17, // 13: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
+	3,  // 14: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
+	7,  // 15: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
+	18, // 16: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
+	19, // 17: onlooker.v1.VisitSummary.cookies:type_name -> onlooker.v1.PartyCounts
+	19, // 18: onlooker.v1.VisitSummary.local_storage:type_name -> onlooker.v1.PartyCounts
+	19, // 19: onlooker.v1.VisitSummary.session_storage:type_name -> onlooker.v1.PartyCounts
+	19, // 20: onlooker.v1.VisitSummary.indexed_db:type_name -> onlooker.v1.PartyCounts
+	19, // 21: onlooker.v1.VisitSummary.shared_identifiers:type_name -> onlooker.v1.PartyCounts
+	20, // 22: onlooker.v1.VisitSummary.cloaking:type_name -> onlooker.v1.Cloaking
+	21, // 23: onlooker.v1.VisitSummary.depth:type_name -> onlooker.v1.Depth
+	22, // 24: onlooker.v1.VisitSummary.repeats:type_name -> onlooker.v1.Repeats
+	0,  // 25: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
+	5,  // 26: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_classified_proto_init() }
@@ -952,6 +1133,9 @@ func file_onlooker_v1_classified_proto_init() {
 	if File_onlooker_v1_classified_proto != nil {
 		return
 	}
+	file_onlooker_v1_cookies_proto_init()
+	file_onlooker_v1_depth_proto_init()
+	file_onlooker_v1_servers_proto_init()
 	file_onlooker_v1_tree_proto_init()
 	file_onlooker_v1_visit_proto_init()
 	file_onlooker_v1_classified_proto_msgTypes[1].OneofWrappers = []any{}

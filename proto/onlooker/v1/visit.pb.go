@@ -269,7 +269,13 @@ type VisitSettings struct {
 	// Do not visit an address that its robots.txt forbids.
 	ObeyRobots bool `protobuf:"varint,11,opt,name=obey_robots,json=obeyRobots,proto3" json:"obey_robots,omitempty"`
 	// The measurements that are off by default: "all", or some of "apis", "keylogging" and "libraries".
-	Probes        []string `protobuf:"bytes,30,rep,name=probes,proto3" json:"probes,omitempty"`
+	Probes []string `protobuf:"bytes,30,rep,name=probes,proto3" json:"probes,omitempty"`
+	// How many links to follow from the front page, in the same browser state.
+	Depth uint32 `protobuf:"varint,20,opt,name=depth,proto3" json:"depth,omitempty"`
+	// Decides which links. The same seed picks the same ones.
+	Seed uint32 `protobuf:"varint,21,opt,name=seed,proto3" json:"seed,omitempty"`
+	// How many times each visit is made, each in a fresh browser state. 0 means 1.
+	Repeat        uint32 `protobuf:"varint,22,opt,name=repeat,proto3" json:"repeat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -388,6 +394,27 @@ func (x *VisitSettings) GetProbes() []string {
 	return nil
 }
 
+func (x *VisitSettings) GetDepth() uint32 {
+	if x != nil {
+		return x.Depth
+	}
+	return 0
+}
+
+func (x *VisitSettings) GetSeed() uint32 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *VisitSettings) GetRepeat() uint32 {
+	if x != nil {
+		return x.Repeat
+	}
+	return 0
+}
+
 // Recorder says what recorded a visit.
 type Recorder struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -482,8 +509,17 @@ type Visit struct {
 	NodesInferred bool `protobuf:"varint,31,opt,name=nodes_inferred,json=nodesInferred,proto3" json:"nodes_inferred,omitempty"`
 	// The page was searched for libraries, so that finding none is a result.
 	LibrariesProbed bool `protobuf:"varint,32,opt,name=libraries_probed,json=librariesProbed,proto3" json:"libraries_probed,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The cookies and storage at the visit's end. Absent if they were not read, as in a HAR from another tool.
+	Jar     *Jar     `protobuf:"bytes,20,opt,name=jar,proto3" json:"jar,omitempty"`
+	Storage *Storage `protobuf:"bytes,21,opt,name=storage,proto3" json:"storage,omitempty"`
+	// Absent for a HAR from another tool.
+	Servers *Servers `protobuf:"bytes,22,opt,name=servers,proto3" json:"servers,omitempty"`
+	// Absent without a depth.
+	Crawl *Crawl `protobuf:"bytes,23,opt,name=crawl,proto3" json:"crawl,omitempty"`
+	// The same visit made again, in order.
+	Repeats       []*Visit `protobuf:"bytes,24,rep,name=repeats,proto3" json:"repeats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Visit) Reset() {
@@ -628,6 +664,41 @@ func (x *Visit) GetLibrariesProbed() bool {
 	return false
 }
 
+func (x *Visit) GetJar() *Jar {
+	if x != nil {
+		return x.Jar
+	}
+	return nil
+}
+
+func (x *Visit) GetStorage() *Storage {
+	if x != nil {
+		return x.Storage
+	}
+	return nil
+}
+
+func (x *Visit) GetServers() *Servers {
+	if x != nil {
+		return x.Servers
+	}
+	return nil
+}
+
+func (x *Visit) GetCrawl() *Crawl {
+	if x != nil {
+		return x.Crawl
+	}
+	return nil
+}
+
+func (x *Visit) GetRepeats() []*Visit {
+	if x != nil {
+		return x.Repeats
+	}
+	return nil
+}
+
 // Request is one HTTP or WebSocket request. Each redirect hop is its own.
 type Request struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -648,7 +719,11 @@ type Request struct {
 	// Why the request failed, if it did.
 	Error string `protobuf:"bytes,9,opt,name=error,proto3" json:"error,omitempty"`
 	// What made it.
-	Node          *Node `protobuf:"bytes,30,opt,name=node,proto3" json:"node,omitempty"`
+	Node *Node `protobuf:"bytes,30,opt,name=node,proto3" json:"node,omitempty"`
+	// What was sent, as far as it was kept. Empty in a HAR from another tool.
+	Body string `protobuf:"bytes,20,opt,name=body,proto3" json:"body,omitempty"`
+	// Which of the crawl's subpages made it, from 1. 0 is the front page.
+	Subpage       uint32 `protobuf:"varint,21,opt,name=subpage,proto3" json:"subpage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -753,11 +828,25 @@ func (x *Request) GetNode() *Node {
 	return nil
 }
 
+func (x *Request) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Request) GetSubpage() uint32 {
+	if x != nil {
+		return x.Subpage
+	}
+	return 0
+}
+
 var File_onlooker_v1_visit_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
+	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
 	"\x04Site\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\x04rank\x18\x02 \x01(\rH\x00R\x04rank\x88\x01\x01\x125\n" +
@@ -769,7 +858,7 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\tCondition\x12\x18\n" +
 	"\avariant\x18\x01 \x01(\tR\avariant\x12\x18\n" +
 	"\aconsent\x18\x02 \x01(\tR\aconsent\x12\x18\n" +
-	"\ablocker\x18\x03 \x01(\tR\ablocker\"\xa2\x03\n" +
+	"\ablocker\x18\x03 \x01(\tR\ablocker\"\xe4\x03\n" +
 	"\rVisitSettings\x12\x1a\n" +
 	"\bvariants\x18\x01 \x03(\tR\bvariants\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x123\n" +
@@ -786,13 +875,16 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	" \x01(\bR\vscreenshots\x12\x1f\n" +
 	"\vobey_robots\x18\v \x01(\bR\n" +
 	"obeyRobots\x12\x16\n" +
-	"\x06probes\x18\x1e \x03(\tR\x06probesB\n" +
+	"\x06probes\x18\x1e \x03(\tR\x06probes\x12\x14\n" +
+	"\x05depth\x18\x14 \x01(\rR\x05depth\x12\x12\n" +
+	"\x04seed\x18\x15 \x01(\rR\x04seed\x12\x16\n" +
+	"\x06repeat\x18\x16 \x01(\rR\x06repeatB\n" +
 	"\n" +
 	"\b_retries\"V\n" +
 	"\bRecorder\x12\x18\n" +
 	"\aprogram\x18\x01 \x01(\tR\aprogram\x12\x18\n" +
 	"\abrowser\x18\x02 \x01(\tR\abrowser\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xe5\x04\n" +
+	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xc1\x06\n" +
 	"\x05Visit\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x124\n" +
 	"\tcondition\x18\x02 \x01(\v2\x16.onlooker.v1.ConditionR\tcondition\x12\x16\n" +
@@ -811,7 +903,12 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\brequests\x18\r \x03(\v2\x14.onlooker.v1.RequestR\brequests\x12'\n" +
 	"\x05nodes\x18\x1e \x03(\v2\x11.onlooker.v1.NodeR\x05nodes\x12%\n" +
 	"\x0enodes_inferred\x18\x1f \x01(\bR\rnodesInferred\x12)\n" +
-	"\x10libraries_probed\x18  \x01(\bR\x0flibrariesProbed\"\xb6\x02\n" +
+	"\x10libraries_probed\x18  \x01(\bR\x0flibrariesProbed\x12\"\n" +
+	"\x03jar\x18\x14 \x01(\v2\x10.onlooker.v1.JarR\x03jar\x12.\n" +
+	"\astorage\x18\x15 \x01(\v2\x14.onlooker.v1.StorageR\astorage\x12.\n" +
+	"\aservers\x18\x16 \x01(\v2\x14.onlooker.v1.ServersR\aservers\x12(\n" +
+	"\x05crawl\x18\x17 \x01(\v2\x12.onlooker.v1.CrawlR\x05crawl\x12,\n" +
+	"\arepeats\x18\x18 \x03(\v2\x12.onlooker.v1.VisitR\arepeats\"\xe4\x02\n" +
 	"\aRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
@@ -824,7 +921,9 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"navigation\x12'\n" +
 	"\x0fbrowser_upgrade\x18\b \x01(\bR\x0ebrowserUpgrade\x12\x14\n" +
 	"\x05error\x18\t \x01(\tR\x05error\x12%\n" +
-	"\x04node\x18\x1e \x01(\v2\x11.onlooker.v1.NodeR\x04node*\xa1\x02\n" +
+	"\x04node\x18\x1e \x01(\v2\x11.onlooker.v1.NodeR\x04node\x12\x12\n" +
+	"\x04body\x18\x14 \x01(\tR\x04body\x12\x18\n" +
+	"\asubpage\x18\x15 \x01(\rR\asubpage*\xa1\x02\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -868,6 +967,10 @@ var file_onlooker_v1_visit_proto_goTypes = []any{
 	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 	(*Node)(nil),                  // 10: onlooker.v1.Node
+	(*Jar)(nil),                   // 11: onlooker.v1.Jar
+	(*Storage)(nil),               // 12: onlooker.v1.Storage
+	(*Servers)(nil),               // 13: onlooker.v1.Servers
+	(*Crawl)(nil),                 // 14: onlooker.v1.Crawl
 }
 var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	7,  // 0: onlooker.v1.Site.labels:type_name -> onlooker.v1.Site.LabelsEntry
@@ -881,12 +984,17 @@ var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	3,  // 8: onlooker.v1.Visit.settings:type_name -> onlooker.v1.VisitSettings
 	6,  // 9: onlooker.v1.Visit.requests:type_name -> onlooker.v1.Request
 	10, // 10: onlooker.v1.Visit.nodes:type_name -> onlooker.v1.Node
-	10, // 11: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	11, // 11: onlooker.v1.Visit.jar:type_name -> onlooker.v1.Jar
+	12, // 12: onlooker.v1.Visit.storage:type_name -> onlooker.v1.Storage
+	13, // 13: onlooker.v1.Visit.servers:type_name -> onlooker.v1.Servers
+	14, // 14: onlooker.v1.Visit.crawl:type_name -> onlooker.v1.Crawl
+	5,  // 15: onlooker.v1.Visit.repeats:type_name -> onlooker.v1.Visit
+	10, // 16: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_visit_proto_init() }
@@ -894,6 +1002,9 @@ func file_onlooker_v1_visit_proto_init() {
 	if File_onlooker_v1_visit_proto != nil {
 		return
 	}
+	file_onlooker_v1_cookies_proto_init()
+	file_onlooker_v1_depth_proto_init()
+	file_onlooker_v1_servers_proto_init()
 	file_onlooker_v1_tree_proto_init()
 	file_onlooker_v1_visit_proto_msgTypes[0].OneofWrappers = []any{}
 	file_onlooker_v1_visit_proto_msgTypes[2].OneofWrappers = []any{}
