@@ -9,6 +9,7 @@ package onlookerv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -113,7 +114,13 @@ type ClassifiedVisit struct {
 	// Empty if the summary's cloaking is absent.
 	Servers []*ClassifiedServer `protobuf:"bytes,24,rep,name=servers,proto3" json:"servers,omitempty"`
 	// The rules have a database of IP addresses.
-	Located       bool `protobuf:"varint,25,opt,name=located,proto3" json:"located,omitempty"`
+	Located bool `protobuf:"varint,25,opt,name=located,proto3" json:"located,omitempty"`
+	// Absent unless the apis probe ran.
+	ApiUse *ApiUse `protobuf:"bytes,40,opt,name=api_use,json=apiUse,proto3" json:"api_use,omitempty"`
+	// Known products and, with the apis probe, scripts that behave like them.
+	Recordings []*Detection `protobuf:"bytes,41,rep,name=recordings,proto3" json:"recordings,omitempty"`
+	// Absent unless the keylogging probe ran.
+	Typed         *KeyLogging `protobuf:"bytes,42,opt,name=typed,proto3" json:"typed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -260,6 +267,27 @@ func (x *ClassifiedVisit) GetLocated() bool {
 	return false
 }
 
+func (x *ClassifiedVisit) GetApiUse() *ApiUse {
+	if x != nil {
+		return x.ApiUse
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetRecordings() []*Detection {
+	if x != nil {
+		return x.Recordings
+	}
+	return nil
+}
+
+func (x *ClassifiedVisit) GetTyped() *KeyLogging {
+	if x != nil {
+		return x.Typed
+	}
+	return nil
+}
+
 // VisitSummary is a line of visits.jsonl. What was not measured is absent.
 type VisitSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -309,7 +337,19 @@ type VisitSummary struct {
 	// Absent without a depth.
 	Depth *Depth `protobuf:"bytes,27,opt,name=depth,proto3" json:"depth,omitempty"`
 	// Absent unless the visit was repeated.
-	Repeats       *Repeats `protobuf:"bytes,28,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	Repeats *Repeats `protobuf:"bytes,28,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	// Calls by endpoint. This and the next two are absent without the apis probe; their types let them be.
+	ApiCalls *structpb.Struct `protobuf:"bytes,40,opt,name=api_calls,json=apiCalls,proto3" json:"api_calls,omitempty"`
+	// An object for each of ApiUse.fingerprinting.
+	Fingerprinting *structpb.ListValue `protobuf:"bytes,41,opt,name=fingerprinting,proto3" json:"fingerprinting,omitempty"`
+	// The highest score of any script.
+	ApiScore *uint32 `protobuf:"varint,42,opt,name=api_score,json=apiScore,proto3,oneof" json:"api_score,omitempty"`
+	// The known session recorders that the page contacted, sorted. Like the pixels, unknown if requests is absent.
+	SessionRecorders []string `protobuf:"bytes,43,rep,name=session_recorders,json=sessionRecorders,proto3" json:"session_recorders,omitempty"`
+	// Advertising pixels, by platform.
+	Pixels []*Pixel `protobuf:"bytes,44,rep,name=pixels,proto3" json:"pixels,omitempty"`
+	// An object for each of KeyLogging.leaks. Absent unless the keylogging probe typed something.
+	KeyLogging    *structpb.ListValue `protobuf:"bytes,45,opt,name=key_logging,json=keyLogging,proto3" json:"key_logging,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -536,6 +576,48 @@ func (x *VisitSummary) GetDepth() *Depth {
 func (x *VisitSummary) GetRepeats() *Repeats {
 	if x != nil {
 		return x.Repeats
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetApiCalls() *structpb.Struct {
+	if x != nil {
+		return x.ApiCalls
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetFingerprinting() *structpb.ListValue {
+	if x != nil {
+		return x.Fingerprinting
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetApiScore() uint32 {
+	if x != nil && x.ApiScore != nil {
+		return *x.ApiScore
+	}
+	return 0
+}
+
+func (x *VisitSummary) GetSessionRecorders() []string {
+	if x != nil {
+		return x.SessionRecorders
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetPixels() []*Pixel {
+	if x != nil {
+		return x.Pixels
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetKeyLogging() *structpb.ListValue {
+	if x != nil {
+		return x.KeyLogging
 	}
 	return nil
 }
@@ -944,7 +1026,7 @@ var File_onlooker_v1_classified_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
-	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xc4\x06\n" +
+	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/scripts.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xd9\a\n" +
 	"\x0fClassifiedVisit\x123\n" +
 	"\asummary\x18\x01 \x01(\v2\x19.onlooker.v1.VisitSummaryR\asummary\x126\n" +
 	"\x06origin\x18\x02 \x01(\v2\x1e.onlooker.v1.ClassifiedRequestR\x06origin\x12$\n" +
@@ -962,8 +1044,12 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\astorage\x18\x16 \x03(\v2\x1b.onlooker.v1.ClassifiedItemR\astorage\x12L\n" +
 	"\x12shared_identifiers\x18\x17 \x03(\v2\x1d.onlooker.v1.SharedIdentifierR\x11sharedIdentifiers\x127\n" +
 	"\aservers\x18\x18 \x03(\v2\x1d.onlooker.v1.ClassifiedServerR\aservers\x12\x18\n" +
-	"\alocated\x18\x19 \x01(\bR\alocated\"\xbe\n" +
+	"\alocated\x18\x19 \x01(\bR\alocated\x12,\n" +
+	"\aapi_use\x18( \x01(\v2\x13.onlooker.v1.ApiUseR\x06apiUse\x126\n" +
 	"\n" +
+	"recordings\x18) \x03(\v2\x16.onlooker.v1.DetectionR\n" +
+	"recordings\x12-\n" +
+	"\x05typed\x18* \x01(\v2\x17.onlooker.v1.KeyLoggingR\x05typed\"\xfe\f\n" +
 	"\fVisitSummary\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x124\n" +
@@ -994,7 +1080,14 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\bcloaking\x18\x19 \x01(\v2\x15.onlooker.v1.CloakingR\bcloaking\x127\n" +
 	"\x15cloaking_not_measured\x18\x1a \x01(\tH\x04R\x13cloakingNotMeasured\x88\x01\x01\x12(\n" +
 	"\x05depth\x18\x1b \x01(\v2\x12.onlooker.v1.DepthR\x05depth\x12.\n" +
-	"\arepeats\x18\x1c \x01(\v2\x14.onlooker.v1.RepeatsR\arepeats\x1a9\n" +
+	"\arepeats\x18\x1c \x01(\v2\x14.onlooker.v1.RepeatsR\arepeats\x124\n" +
+	"\tapi_calls\x18( \x01(\v2\x17.google.protobuf.StructR\bapiCalls\x12B\n" +
+	"\x0efingerprinting\x18) \x01(\v2\x1a.google.protobuf.ListValueR\x0efingerprinting\x12 \n" +
+	"\tapi_score\x18* \x01(\rH\x05R\bapiScore\x88\x01\x01\x12+\n" +
+	"\x11session_recorders\x18+ \x03(\tR\x10sessionRecorders\x12*\n" +
+	"\x06pixels\x18, \x03(\v2\x12.onlooker.v1.PixelR\x06pixels\x12;\n" +
+	"\vkey_logging\x18- \x01(\v2\x1a.google.protobuf.ListValueR\n" +
+	"keyLogging\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
@@ -1003,7 +1096,9 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
 	"_page_kindB\x10\n" +
 	"\x0e_library_countB\x18\n" +
-	"\x16_cloaking_not_measured\"\xd5\x01\n" +
+	"\x16_cloaking_not_measuredB\f\n" +
+	"\n" +
+	"_api_score\"\xd5\x01\n" +
 	"\rRequestCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x1a\n" +
 	"\binternal\x18\x02 \x01(\rR\binternal\x12\x1a\n" +
@@ -1085,13 +1180,19 @@ var file_onlooker_v1_classified_proto_goTypes = []any{
 	(*ClassifiedItem)(nil),        // 13: onlooker.v1.ClassifiedItem
 	(*SharedIdentifier)(nil),      // 14: onlooker.v1.SharedIdentifier
 	(*ClassifiedServer)(nil),      // 15: onlooker.v1.ClassifiedServer
-	(*Condition)(nil),             // 16: onlooker.v1.Condition
-	(Outcome)(0),                  // 17: onlooker.v1.Outcome
-	(*Library)(nil),               // 18: onlooker.v1.Library
-	(*PartyCounts)(nil),           // 19: onlooker.v1.PartyCounts
-	(*Cloaking)(nil),              // 20: onlooker.v1.Cloaking
-	(*Depth)(nil),                 // 21: onlooker.v1.Depth
-	(*Repeats)(nil),               // 22: onlooker.v1.Repeats
+	(*ApiUse)(nil),                // 16: onlooker.v1.ApiUse
+	(*Detection)(nil),             // 17: onlooker.v1.Detection
+	(*KeyLogging)(nil),            // 18: onlooker.v1.KeyLogging
+	(*Condition)(nil),             // 19: onlooker.v1.Condition
+	(Outcome)(0),                  // 20: onlooker.v1.Outcome
+	(*Library)(nil),               // 21: onlooker.v1.Library
+	(*PartyCounts)(nil),           // 22: onlooker.v1.PartyCounts
+	(*Cloaking)(nil),              // 23: onlooker.v1.Cloaking
+	(*Depth)(nil),                 // 24: onlooker.v1.Depth
+	(*Repeats)(nil),               // 25: onlooker.v1.Repeats
+	(*structpb.Struct)(nil),       // 26: google.protobuf.Struct
+	(*structpb.ListValue)(nil),    // 27: google.protobuf.ListValue
+	(*Pixel)(nil),                 // 28: onlooker.v1.Pixel
 }
 var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	2,  // 0: onlooker.v1.ClassifiedVisit.summary:type_name -> onlooker.v1.VisitSummary
@@ -1106,26 +1207,33 @@ var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	13, // 9: onlooker.v1.ClassifiedVisit.storage:type_name -> onlooker.v1.ClassifiedItem
 	14, // 10: onlooker.v1.ClassifiedVisit.shared_identifiers:type_name -> onlooker.v1.SharedIdentifier
 	15, // 11: onlooker.v1.ClassifiedVisit.servers:type_name -> onlooker.v1.ClassifiedServer
-	16, // 12: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
-	17, // 13: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
-	3,  // 14: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
-	7,  // 15: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
-	18, // 16: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
-	19, // 17: onlooker.v1.VisitSummary.cookies:type_name -> onlooker.v1.PartyCounts
-	19, // 18: onlooker.v1.VisitSummary.local_storage:type_name -> onlooker.v1.PartyCounts
-	19, // 19: onlooker.v1.VisitSummary.session_storage:type_name -> onlooker.v1.PartyCounts
-	19, // 20: onlooker.v1.VisitSummary.indexed_db:type_name -> onlooker.v1.PartyCounts
-	19, // 21: onlooker.v1.VisitSummary.shared_identifiers:type_name -> onlooker.v1.PartyCounts
-	20, // 22: onlooker.v1.VisitSummary.cloaking:type_name -> onlooker.v1.Cloaking
-	21, // 23: onlooker.v1.VisitSummary.depth:type_name -> onlooker.v1.Depth
-	22, // 24: onlooker.v1.VisitSummary.repeats:type_name -> onlooker.v1.Repeats
-	0,  // 25: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
-	5,  // 26: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	16, // 12: onlooker.v1.ClassifiedVisit.api_use:type_name -> onlooker.v1.ApiUse
+	17, // 13: onlooker.v1.ClassifiedVisit.recordings:type_name -> onlooker.v1.Detection
+	18, // 14: onlooker.v1.ClassifiedVisit.typed:type_name -> onlooker.v1.KeyLogging
+	19, // 15: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
+	20, // 16: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
+	3,  // 17: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
+	7,  // 18: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
+	21, // 19: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
+	22, // 20: onlooker.v1.VisitSummary.cookies:type_name -> onlooker.v1.PartyCounts
+	22, // 21: onlooker.v1.VisitSummary.local_storage:type_name -> onlooker.v1.PartyCounts
+	22, // 22: onlooker.v1.VisitSummary.session_storage:type_name -> onlooker.v1.PartyCounts
+	22, // 23: onlooker.v1.VisitSummary.indexed_db:type_name -> onlooker.v1.PartyCounts
+	22, // 24: onlooker.v1.VisitSummary.shared_identifiers:type_name -> onlooker.v1.PartyCounts
+	23, // 25: onlooker.v1.VisitSummary.cloaking:type_name -> onlooker.v1.Cloaking
+	24, // 26: onlooker.v1.VisitSummary.depth:type_name -> onlooker.v1.Depth
+	25, // 27: onlooker.v1.VisitSummary.repeats:type_name -> onlooker.v1.Repeats
+	26, // 28: onlooker.v1.VisitSummary.api_calls:type_name -> google.protobuf.Struct
+	27, // 29: onlooker.v1.VisitSummary.fingerprinting:type_name -> google.protobuf.ListValue
+	28, // 30: onlooker.v1.VisitSummary.pixels:type_name -> onlooker.v1.Pixel
+	27, // 31: onlooker.v1.VisitSummary.key_logging:type_name -> google.protobuf.ListValue
+	0,  // 32: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
+	5,  // 33: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_classified_proto_init() }
@@ -1135,6 +1243,7 @@ func file_onlooker_v1_classified_proto_init() {
 	}
 	file_onlooker_v1_cookies_proto_init()
 	file_onlooker_v1_depth_proto_init()
+	file_onlooker_v1_scripts_proto_init()
 	file_onlooker_v1_servers_proto_init()
 	file_onlooker_v1_tree_proto_init()
 	file_onlooker_v1_visit_proto_init()

@@ -39,7 +39,9 @@ type Rules struct {
 	// Files in the format of the Open Cookie Database. They win over the built-in table of cookie names.
 	CookieDatabases []*RuleFile `protobuf:"bytes,20,rep,name=cookie_databases,json=cookieDatabases,proto3" json:"cookie_databases,omitempty"`
 	// MaxMind DB files or ip2asn tables, which give the country and network of an address.
-	IpDatabases   []*RuleFile `protobuf:"bytes,21,rep,name=ip_databases,json=ipDatabases,proto3" json:"ip_databases,omitempty"`
+	IpDatabases []*RuleFile `protobuf:"bytes,21,rep,name=ip_databases,json=ipDatabases,proto3" json:"ip_databases,omitempty"`
+	// Endpoint weights for scripts' scores, as `onlooker compare` writes them. Without a file, the published ten apply.
+	Weights       *RuleFile `protobuf:"bytes,40,opt,name=weights,proto3" json:"weights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -126,6 +128,13 @@ func (x *Rules) GetCookieDatabases() []*RuleFile {
 func (x *Rules) GetIpDatabases() []*RuleFile {
 	if x != nil {
 		return x.IpDatabases
+	}
+	return nil
+}
+
+func (x *Rules) GetWeights() *RuleFile {
+	if x != nil {
+		return x.Weights
 	}
 	return nil
 }
@@ -362,7 +371,7 @@ var File_onlooker_v1_rules_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_rules_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/rules.proto\x12\vonlooker.v1\"\x9a\x03\n" +
+	"\x17onlooker/v1/rules.proto\x12\vonlooker.v1\"\xcb\x03\n" +
 	"\x05Rules\x12\x1f\n" +
 	"\vfirst_party\x18\x01 \x01(\tR\n" +
 	"firstParty\x121\n" +
@@ -372,7 +381,8 @@ const file_onlooker_v1_rules_proto_rawDesc = "" +
 	"\bsuffixes\x18\x05 \x01(\tR\bsuffixes\x12?\n" +
 	"\x0fvulnerabilities\x18\x1e \x03(\v2\x15.onlooker.v1.RuleFileR\x0fvulnerabilities\x12@\n" +
 	"\x10cookie_databases\x18\x14 \x03(\v2\x15.onlooker.v1.RuleFileR\x0fcookieDatabases\x128\n" +
-	"\fip_databases\x18\x15 \x03(\v2\x15.onlooker.v1.RuleFileR\vipDatabases\"8\n" +
+	"\fip_databases\x18\x15 \x03(\v2\x15.onlooker.v1.RuleFileR\vipDatabases\x12/\n" +
+	"\aweights\x18( \x01(\v2\x15.onlooker.v1.RuleFileR\aweights\"8\n" +
 	"\bRuleFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"\x91\x01\n" +
@@ -418,12 +428,13 @@ var file_onlooker_v1_rules_proto_depIdxs = []int32{
 	1, // 3: onlooker.v1.Rules.vulnerabilities:type_name -> onlooker.v1.RuleFile
 	1, // 4: onlooker.v1.Rules.cookie_databases:type_name -> onlooker.v1.RuleFile
 	1, // 5: onlooker.v1.Rules.ip_databases:type_name -> onlooker.v1.RuleFile
-	3, // 6: onlooker.v1.RulesInfo.lists:type_name -> onlooker.v1.ListInfo
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	1, // 6: onlooker.v1.Rules.weights:type_name -> onlooker.v1.RuleFile
+	3, // 7: onlooker.v1.RulesInfo.lists:type_name -> onlooker.v1.ListInfo
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_rules_proto_init() }

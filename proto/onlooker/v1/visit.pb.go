@@ -517,7 +517,11 @@ type Visit struct {
 	// Absent without a depth.
 	Crawl *Crawl `protobuf:"bytes,23,opt,name=crawl,proto3" json:"crawl,omitempty"`
 	// The same visit made again, in order.
-	Repeats       []*Visit `protobuf:"bytes,24,rep,name=repeats,proto3" json:"repeats,omitempty"`
+	Repeats []*Visit `protobuf:"bytes,24,rep,name=repeats,proto3" json:"repeats,omitempty"`
+	// Absent without the apis probe.
+	Activity *ScriptActivity `protobuf:"bytes,40,opt,name=activity,proto3" json:"activity,omitempty"`
+	// Absent without the keylogging probe.
+	Typing        *Typing `protobuf:"bytes,41,opt,name=typing,proto3" json:"typing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +703,20 @@ func (x *Visit) GetRepeats() []*Visit {
 	return nil
 }
 
+func (x *Visit) GetActivity() *ScriptActivity {
+	if x != nil {
+		return x.Activity
+	}
+	return nil
+}
+
+func (x *Visit) GetTyping() *Typing {
+	if x != nil {
+		return x.Typing
+	}
+	return nil
+}
+
 // Request is one HTTP or WebSocket request. Each redirect hop is its own.
 type Request struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -846,7 +864,7 @@ var File_onlooker_v1_visit_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
+	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/scripts.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
 	"\x04Site\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\x04rank\x18\x02 \x01(\rH\x00R\x04rank\x88\x01\x01\x125\n" +
@@ -884,7 +902,7 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\bRecorder\x12\x18\n" +
 	"\aprogram\x18\x01 \x01(\tR\aprogram\x12\x18\n" +
 	"\abrowser\x18\x02 \x01(\tR\abrowser\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xc1\x06\n" +
+	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xa7\a\n" +
 	"\x05Visit\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x124\n" +
 	"\tcondition\x18\x02 \x01(\v2\x16.onlooker.v1.ConditionR\tcondition\x12\x16\n" +
@@ -908,7 +926,9 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\astorage\x18\x15 \x01(\v2\x14.onlooker.v1.StorageR\astorage\x12.\n" +
 	"\aservers\x18\x16 \x01(\v2\x14.onlooker.v1.ServersR\aservers\x12(\n" +
 	"\x05crawl\x18\x17 \x01(\v2\x12.onlooker.v1.CrawlR\x05crawl\x12,\n" +
-	"\arepeats\x18\x18 \x03(\v2\x12.onlooker.v1.VisitR\arepeats\"\xe4\x02\n" +
+	"\arepeats\x18\x18 \x03(\v2\x12.onlooker.v1.VisitR\arepeats\x127\n" +
+	"\bactivity\x18( \x01(\v2\x1b.onlooker.v1.ScriptActivityR\bactivity\x12+\n" +
+	"\x06typing\x18) \x01(\v2\x13.onlooker.v1.TypingR\x06typing\"\xe4\x02\n" +
 	"\aRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
@@ -971,6 +991,8 @@ var file_onlooker_v1_visit_proto_goTypes = []any{
 	(*Storage)(nil),               // 12: onlooker.v1.Storage
 	(*Servers)(nil),               // 13: onlooker.v1.Servers
 	(*Crawl)(nil),                 // 14: onlooker.v1.Crawl
+	(*ScriptActivity)(nil),        // 15: onlooker.v1.ScriptActivity
+	(*Typing)(nil),                // 16: onlooker.v1.Typing
 }
 var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	7,  // 0: onlooker.v1.Site.labels:type_name -> onlooker.v1.Site.LabelsEntry
@@ -989,12 +1011,14 @@ var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	13, // 13: onlooker.v1.Visit.servers:type_name -> onlooker.v1.Servers
 	14, // 14: onlooker.v1.Visit.crawl:type_name -> onlooker.v1.Crawl
 	5,  // 15: onlooker.v1.Visit.repeats:type_name -> onlooker.v1.Visit
-	10, // 16: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	15, // 16: onlooker.v1.Visit.activity:type_name -> onlooker.v1.ScriptActivity
+	16, // 17: onlooker.v1.Visit.typing:type_name -> onlooker.v1.Typing
+	10, // 18: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_visit_proto_init() }
@@ -1004,6 +1028,7 @@ func file_onlooker_v1_visit_proto_init() {
 	}
 	file_onlooker_v1_cookies_proto_init()
 	file_onlooker_v1_depth_proto_init()
+	file_onlooker_v1_scripts_proto_init()
 	file_onlooker_v1_servers_proto_init()
 	file_onlooker_v1_tree_proto_init()
 	file_onlooker_v1_visit_proto_msgTypes[0].OneofWrappers = []any{}
