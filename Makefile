@@ -21,11 +21,11 @@ serve: build
 
 # One package at a time: tests with a browser in them starve each other on a small machine.
 test: $(NODE_TOOLS)
-	@tools/need browser chromium redis
+	@tools/need browser chromium redis jq curl
 	go test -p 1 work
 
 test-full: $(NODE_TOOLS)
-	@tools/need browser chromium redis dpkg-deb servers deploy-tools
+	@tools/need browser chromium redis jq curl dpkg-deb servers deploy-tools
 	go test -p 1 -tags full -timeout 40m work
 
 bench: $(NODE_TOOLS)
@@ -38,6 +38,7 @@ lint: $(NODE_TOOLS)
 	golangci-lint run --build-tags full $$(go list -m -f '{{.Dir}}/...')
 	buf lint
 	buf format --diff --exit-code
+	buf breaking --against proto/baseline.binpb
 	eslint --config tools/eslint.config.js .
 	tsc --checkJs --project tools/tsconfig.json
 
