@@ -64,6 +64,9 @@ func TestTokensAndTLS(t *testing.T) {
 			t.Errorf("%s %s with %q: status %d, want %d: %s", c.method, c.path, c.token, code, c.want, body)
 		}
 	}
+	if _, body := fetch(t, client, "GET "+s.URL+"/metrics", "", "Authorization: Bearer "+readToken); !strings.Contains(body, `onlooker_calls_refused_total{code="PermissionDenied"} 2`) {
+		t.Errorf("refusals are not counted:\n%s", body)
+	}
 	if _, page := fetch(t, client, "GET "+s.URL+"/", ""); strings.Contains(page, "confidential") || !strings.Contains(page, `type="password"`) {
 		t.Errorf("the dashboard without a token:\n%s", page)
 	}

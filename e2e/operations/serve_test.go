@@ -71,6 +71,7 @@ func TestRefusesBadUse(t *testing.T) {
 	refuses(t, "ONLOOKER_WRITE_TOKEN", "--listen", outside)
 	refuses(t, "ONLOOKER_WRITE_TOKEN", "gateway", "--grpc-listen", outside)
 	refuses(t, "--mtls", "aggregate", "--grpc-listen", outside, "--write-token", writeToken)
+	refuses(t, "--redis", "gateway", "--grpc-listen", outside, "--write-token", writeToken)
 	refuses(t, "--write-token is empty", "--write-token", "")
 	refuses(t, "16 to 512", "--read-token", "hunter2")
 	refuses(t, "--tls-key", "--tls-cert", "tls.crt")

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"strings"
 
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -29,6 +32,7 @@ type Gate struct {
 	// Keyed by digest, so that the time a look-up takes tells nothing of a token.
 	callers  map[[sha256.Size]byte]*caller
 	everyone *caller // nil if there are tokens
+	refused  metric.Int64Counter
 }
 
 type caller struct {
@@ -45,6 +49,9 @@ func NewGate(readTokens, writeTokens []string, perSecond uint) (*Gate, error) {
 		return &caller{writes, rate.NewLimiter(rate.Limit(perSecond), int(perSecond)*burstSeconds)}
 	}
 	g := &Gate{callers: map[[sha256.Size]byte]*caller{}}
+	// It fails only for a bad name.
+	g.refused, _ = otel.Meter("github.com/onlooker/onlooker/internal/auth").Int64Counter("onlooker.calls.refused",
+		metric.WithDescription("Calls refused for their token or their rate"))
 	for kind, tokens := range map[string][]string{"read": readTokens, "write": writeTokens} {
 		for i, token := range tokens {
 			if len(token) < 16 || len(token) > 512 || !wellFormed.MatchString(token) {
@@ -77,8 +84,16 @@ func (g *Gate) ServerOption() grpc.ServerOption {
 		if values := call.Header.Get("authorization"); len(values) > 0 {
 			authorization = values[0]
 		}
-		return ctx, g.admit(authorization, call.FullMethodName)
+		return ctx, g.count(ctx, g.admit(authorization, call.FullMethodName))
 	})
+}
+
+// count notes a refusal, which comes too early for gRPC's own metrics. A log line would let strangers fill the log.
+func (g *Gate) count(ctx context.Context, refusal error) error {
+	if refusal != nil {
+		g.refused.Add(ctx, 1, metric.WithAttributes(attribute.Stringer("code", status.Code(refusal))))
+	}
+	return refusal
 }
 
 func (g *Gate) admit(authorization, method string) error {

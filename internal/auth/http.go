@@ -48,7 +48,7 @@ func fromAnotherSite(r *http.Request) bool {
 // NeedToken passes on only requests with a token of either kind, before any of their body is read.
 func (g *Gate) NeedToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, err := g.identify(r.Header.Get("Authorization")); err != nil {
+		if _, err := g.identify(r.Header.Get("Authorization")); g.count(r.Context(), err) != nil {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, codes.Unauthenticated, status.Convert(err).Message())
 			return

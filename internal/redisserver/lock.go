@@ -31,7 +31,7 @@ func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	}
 	_ = lock.Close()
 	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, fmt.Errorf("%s is in use by another onlooker: stop that one, or choose another --data", dir)
+		return nil, fmt.Errorf("%s is in use by another onlooker: stop that one, choose another --data, or give both one Redis with --redis", dir)
 	}
 	return nil, fmt.Errorf("lock %s: %w", dir, err)
 }

@@ -74,6 +74,9 @@ func (c *Config) Validate() error {
 		return errors.New("listening beyond loopback needs a token: set ONLOOKER_WRITE_TOKEN, for instance to the output of 'openssl rand -hex 32'")
 	case !c.runs(Gateway) && c.MutualTLS == nil:
 		return fmt.Errorf("%s listens beyond loopback only with mutual TLS: run 'onlooker certs DIR' once, and give every service --mtls DIR", c.Service)
+	case (c.Service == Gateway || c.Service == Aggregate) && c.Redis == "":
+		// Replicas with a private Redis each would each count a part of the sites.
+		return fmt.Errorf("%s needs --redis, the one Redis that all services share, to listen beyond loopback", c.Service)
 	}
 	return nil
 }
