@@ -76,15 +76,9 @@ func (d *dashboard) graph(r *http.Request) (http.Handler, error) {
 		}
 		drawn = append(drawn, own.Rows...)
 	}
-	pairs := results.Table("organization_pairs")
-	if pairs.Cut() {
-		found, err := d.api.GetTable(r.Context(), &pb.GetTableRequest{
-			Dataset: f.Dataset.Name, Table: pairs.Name, Condition: results.Condition.Name(), Search: p.Focus, PageSize: mostRows,
-		})
-		if err != nil {
-			return nil, err
-		}
-		pairs = found.Table
+	pairs, err := d.pairs(r.Context(), f.Dataset, p.Focus)
+	if err != nil {
+		return nil, err
 	}
 	p.Cut, p.Definition = pairs.Cut(), pairs.GetDefinition()
 	p.placeOwners(r, organizations, drawn)

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -53,10 +54,13 @@ func (d *dashboard) organization(r *http.Request) (http.Handler, error) {
 		return nil, err
 	}
 	entries.Title = "Its domains"
-	partners, err := d.about(ctx, s, "organization_pairs", name, func(row *pb.Row) bool { return slices.Contains(pair(row), name) })
+	partners, err := d.pairs(ctx, s, name)
 	if err != nil {
 		return nil, err
 	}
+	cut := partners.Cut()
+	partners.Rows = slices.DeleteFunc(partners.Rows, func(row *pb.Row) bool { return !slices.Contains(pair(row), name) })
+	partners.TotalRows = uint32(len(partners.Rows))
 	partners.Name, partners.Title, partners.KeyTitle = "organizations", "Seen together with", "Organization"
 	partners.Columns = slices.DeleteFunc(partners.Columns, func(c *pb.Column) bool { return c.Kind == pb.ColumnKind_COLUMN_KIND_TEXT })
 	for _, row := range partners.Rows {
@@ -66,6 +70,9 @@ func (d *dashboard) organization(r *http.Request) (http.Handler, error) {
 	p.Figures = []render.Figure{render.NewFigure(entries, rowLinks{at: s.place}), render.NewFigure(partners, rowLinks{at: s.place})}
 	p.Figures[0].Link = s.URL("table", "name", "list_entries", "search", name)
 	p.Figures[1].Link = s.URL("table", "name", "organization_pairs", "search", name)
+	if cut {
+		p.Figures[1].More, p.Figures[1].Grid.More = "The commonest of many.", "The commonest of many."
+	}
 
 	found, err := d.api.ListSites(ctx, &pb.ListSitesRequest{
 		Dataset: s.Name, Filter: &pb.SiteFilter{Organization: name}, OrderBy: "rank", PageSize: organizationSites,
@@ -93,6 +100,19 @@ func (d *dashboard) about(ctx context.Context, s *dataset, table, organization s
 	found.Rows = slices.DeleteFunc(found.Rows, func(row *pb.Row) bool { return !keep(row) })
 	found.TotalRows = uint32(len(found.Rows))
 	return found, nil
+}
+
+// pairs reads the commonest pairs of organizations, which include those that match a search. It takes one page at most,
+// since each is a walk through a ranking that grows as the square of the organizations.
+func (d *dashboard) pairs(ctx context.Context, s *dataset, search string) (*pb.Table, error) {
+	results := s.one()
+	if top := results.Table("organization_pairs"); !top.Cut() {
+		return cmp.Or(proto.CloneOf(top), &pb.Table{}), nil
+	}
+	found, err := d.api.GetTable(ctx, &pb.GetTableRequest{
+		Dataset: s.Name, Table: "organization_pairs", Condition: results.Condition.Name(), Search: search, PageSize: mostRows,
+	})
+	return found.GetTable(), err
 }
 
 // pair is the two organizations of a row of organization_pairs.
