@@ -138,9 +138,11 @@ type Work struct {
 	// Earlier tries ended with their worker, so no other work may run beside it.
 	Alone bool `protobuf:"varint,7,opt,name=alone,proto3" json:"alone,omitempty"`
 	// The trace that the work belongs to, as W3C headers.
-	TraceContext  map[string]string `protobuf:"bytes,8,rep,name=trace_context,json=traceContext,proto3" json:"trace_context,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	TraceContext map[string]string `protobuf:"bytes,8,rep,name=trace_context,json=traceContext,proto3" json:"trace_context,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The archive folder that holds the lists of the settings' blockers.
+	BlockersFolder string `protobuf:"bytes,50,opt,name=blockers_folder,json=blockersFolder,proto3" json:"blockers_folder,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Work) Reset() {
@@ -227,6 +229,13 @@ func (x *Work) GetTraceContext() map[string]string {
 		return x.TraceContext
 	}
 	return nil
+}
+
+func (x *Work) GetBlockersFolder() string {
+	if x != nil {
+		return x.BlockersFolder
+	}
+	return ""
 }
 
 // DispatchResponse is a message from a replica.
@@ -553,7 +562,7 @@ const file_onlooker_v1_capture_proto_rawDesc = "" +
 	"\x04want\x18\x01 \x01(\bH\x00R\x04want\x12'\n" +
 	"\x04work\x18\x02 \x01(\v2\x11.onlooker.v1.WorkH\x00R\x04work\x12\x14\n" +
 	"\x04pass\x18\x03 \x01(\bH\x00R\x04passB\t\n" +
-	"\amessage\"\xf1\x02\n" +
+	"\amessage\"\x9a\x03\n" +
 	"\x04Work\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12+\n" +
 	"\x06ticket\x18\x02 \x01(\v2\x13.onlooker.v1.TicketR\x06ticket\x12%\n" +
@@ -562,7 +571,8 @@ const file_onlooker_v1_capture_proto_rawDesc = "" +
 	"\x06folder\x18\x05 \x01(\tR\x06folder\x12\x14\n" +
 	"\x05retry\x18\x06 \x01(\bR\x05retry\x12\x14\n" +
 	"\x05alone\x18\a \x01(\bR\x05alone\x12H\n" +
-	"\rtrace_context\x18\b \x03(\v2#.onlooker.v1.Work.TraceContextEntryR\ftraceContext\x1a?\n" +
+	"\rtrace_context\x18\b \x03(\v2#.onlooker.v1.Work.TraceContextEntryR\ftraceContext\x12'\n" +
+	"\x0fblockers_folder\x182 \x01(\tR\x0eblockersFolder\x1a?\n" +
 	"\x11TraceContextEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe4\x01\n" +

@@ -120,9 +120,11 @@ type ClassifiedVisit struct {
 	// Known products and, with the apis probe, scripts that behave like them.
 	Recordings []*Detection `protobuf:"bytes,41,rep,name=recordings,proto3" json:"recordings,omitempty"`
 	// Absent unless the keylogging probe ran.
-	Typed         *KeyLogging `protobuf:"bytes,42,opt,name=typed,proto3" json:"typed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Typed *KeyLogging `protobuf:"bytes,42,opt,name=typed,proto3" json:"typed,omitempty"`
+	// What a blocker stopped, each with its rule as the filter. They are in no other figure.
+	BlockedRequests []*ClassifiedRequest `protobuf:"bytes,50,rep,name=blocked_requests,json=blockedRequests,proto3" json:"blocked_requests,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ClassifiedVisit) Reset() {
@@ -288,6 +290,13 @@ func (x *ClassifiedVisit) GetTyped() *KeyLogging {
 	return nil
 }
 
+func (x *ClassifiedVisit) GetBlockedRequests() []*ClassifiedRequest {
+	if x != nil {
+		return x.BlockedRequests
+	}
+	return nil
+}
+
 // VisitSummary is a line of visits.jsonl. What was not measured is absent.
 type VisitSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -349,7 +358,12 @@ type VisitSummary struct {
 	// Advertising pixels, by platform.
 	Pixels []*Pixel `protobuf:"bytes,44,rep,name=pixels,proto3" json:"pixels,omitempty"`
 	// An object for each of KeyLogging.leaks. Absent unless the keylogging probe typed something.
-	KeyLogging    *structpb.ListValue `protobuf:"bytes,45,opt,name=key_logging,json=keyLogging,proto3" json:"key_logging,omitempty"`
+	KeyLogging *structpb.ListValue `protobuf:"bytes,45,opt,name=key_logging,json=keyLogging,proto3" json:"key_logging,omitempty"`
+	// Absent unless the site responded under "reject" or "accept".
+	ConsentResult *ConsentResult  `protobuf:"varint,50,opt,name=consent_result,json=consentResult,proto3,enum=onlooker.v1.ConsentResult,oneof" json:"consent_result,omitempty"`
+	Consent       *ConsentSummary `protobuf:"bytes,51,opt,name=consent,proto3" json:"consent,omitempty"`
+	// The distinct addresses that a blocker stopped. Absent without one.
+	Blocked       *uint32 `protobuf:"varint,52,opt,name=blocked,proto3,oneof" json:"blocked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -622,6 +636,27 @@ func (x *VisitSummary) GetKeyLogging() *structpb.ListValue {
 	return nil
 }
 
+func (x *VisitSummary) GetConsentResult() ConsentResult {
+	if x != nil && x.ConsentResult != nil {
+		return *x.ConsentResult
+	}
+	return ConsentResult_CONSENT_RESULT_UNSPECIFIED
+}
+
+func (x *VisitSummary) GetConsent() *ConsentSummary {
+	if x != nil {
+		return x.Consent
+	}
+	return nil
+}
+
+func (x *VisitSummary) GetBlocked() uint32 {
+	if x != nil && x.Blocked != nil {
+		return *x.Blocked
+	}
+	return 0
+}
+
 // RequestCounts count a visit's requests, without the first.
 type RequestCounts struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -743,7 +778,9 @@ type ClassifiedRequest struct {
 	Filter *string `protobuf:"bytes,12,opt,name=filter,proto3,oneof" json:"filter,omitempty"`
 	// The tracker's name that the host, though the site's by its name, is an alias of. The request is then external,
 	// and its domain, suffix and listing are that name's.
-	Cloaks        *string `protobuf:"bytes,20,opt,name=cloaks,proto3,oneof" json:"cloaks,omitempty"`
+	Cloaks *string `protobuf:"bytes,20,opt,name=cloaks,proto3,oneof" json:"cloaks,omitempty"`
+	// "before" or "after" the click that answered the consent banner. Absent if there was no such click.
+	Phase         *string `protobuf:"bytes,50,opt,name=phase,proto3,oneof" json:"phase,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -865,6 +902,13 @@ func (x *ClassifiedRequest) GetFilter() string {
 func (x *ClassifiedRequest) GetCloaks() string {
 	if x != nil && x.Cloaks != nil {
 		return *x.Cloaks
+	}
+	return ""
+}
+
+func (x *ClassifiedRequest) GetPhase() string {
+	if x != nil && x.Phase != nil {
+		return *x.Phase
 	}
 	return ""
 }
@@ -1026,7 +1070,7 @@ var File_onlooker_v1_classified_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
-	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/scripts.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xd9\a\n" +
+	"\x1conlooker/v1/classified.proto\x12\vonlooker.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/consent.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/scripts.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\x1a\x17onlooker/v1/visit.proto\"\xa4\b\n" +
 	"\x0fClassifiedVisit\x123\n" +
 	"\asummary\x18\x01 \x01(\v2\x19.onlooker.v1.VisitSummaryR\asummary\x126\n" +
 	"\x06origin\x18\x02 \x01(\v2\x1e.onlooker.v1.ClassifiedRequestR\x06origin\x12$\n" +
@@ -1049,7 +1093,8 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
 	"recordings\x18) \x03(\v2\x16.onlooker.v1.DetectionR\n" +
 	"recordings\x12-\n" +
-	"\x05typed\x18* \x01(\v2\x17.onlooker.v1.KeyLoggingR\x05typed\"\xfe\f\n" +
+	"\x05typed\x18* \x01(\v2\x17.onlooker.v1.KeyLoggingR\x05typed\x12I\n" +
+	"\x10blocked_requests\x182 \x03(\v2\x1e.onlooker.v1.ClassifiedRequestR\x0fblockedRequests\"\xbb\x0e\n" +
 	"\fVisitSummary\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x124\n" +
@@ -1087,7 +1132,10 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x11session_recorders\x18+ \x03(\tR\x10sessionRecorders\x12*\n" +
 	"\x06pixels\x18, \x03(\v2\x12.onlooker.v1.PixelR\x06pixels\x12;\n" +
 	"\vkey_logging\x18- \x01(\v2\x1a.google.protobuf.ListValueR\n" +
-	"keyLogging\x1a9\n" +
+	"keyLogging\x12F\n" +
+	"\x0econsent_result\x182 \x01(\x0e2\x1a.onlooker.v1.ConsentResultH\x06R\rconsentResult\x88\x01\x01\x125\n" +
+	"\aconsent\x183 \x01(\v2\x1b.onlooker.v1.ConsentSummaryR\aconsent\x12\x1d\n" +
+	"\ablocked\x184 \x01(\rH\aR\ablocked\x88\x01\x01\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
@@ -1098,7 +1146,10 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x0e_library_countB\x18\n" +
 	"\x16_cloaking_not_measuredB\f\n" +
 	"\n" +
-	"_api_score\"\xd5\x01\n" +
+	"_api_scoreB\x11\n" +
+	"\x0f_consent_resultB\n" +
+	"\n" +
+	"\b_blocked\"\xd5\x01\n" +
 	"\rRequestCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x1a\n" +
 	"\binternal\x18\x02 \x01(\rR\binternal\x12\x1a\n" +
@@ -1107,7 +1158,7 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\x06listed\x18\x05 \x01(\rR\x06listed\x12\x18\n" +
 	"\atracker\x18\x06 \x01(\rR\atracker\x12\x1f\n" +
 	"\bfiltered\x18\a \x01(\rH\x00R\bfiltered\x88\x01\x01B\v\n" +
-	"\t_filtered\"\xaf\x03\n" +
+	"\t_filtered\"\xd4\x03\n" +
 	"\x11ClassifiedRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x16\n" +
@@ -1124,9 +1175,11 @@ const file_onlooker_v1_classified_proto_rawDesc = "" +
 	"\n" +
 	"same_owner\x18\v \x01(\bR\tsameOwner\x12\x1b\n" +
 	"\x06filter\x18\f \x01(\tH\x00R\x06filter\x88\x01\x01\x12\x1b\n" +
-	"\x06cloaks\x18\x14 \x01(\tH\x01R\x06cloaks\x88\x01\x01B\t\n" +
+	"\x06cloaks\x18\x14 \x01(\tH\x01R\x06cloaks\x88\x01\x01\x12\x19\n" +
+	"\x05phase\x182 \x01(\tH\x02R\x05phase\x88\x01\x01B\t\n" +
 	"\a_filterB\t\n" +
-	"\a_cloaks\"\xa8\x01\n" +
+	"\a_cloaksB\b\n" +
+	"\x06_phase\"\xa8\x01\n" +
 	"\aListing\x12\x14\n" +
 	"\x05entry\x18\x01 \x01(\tR\x05entry\x12$\n" +
 	"\rorganizations\x18\x02 \x03(\tR\rorganizations\x12\x1e\n" +
@@ -1193,6 +1246,8 @@ var file_onlooker_v1_classified_proto_goTypes = []any{
 	(*structpb.Struct)(nil),       // 26: google.protobuf.Struct
 	(*structpb.ListValue)(nil),    // 27: google.protobuf.ListValue
 	(*Pixel)(nil),                 // 28: onlooker.v1.Pixel
+	(ConsentResult)(0),            // 29: onlooker.v1.ConsentResult
+	(*ConsentSummary)(nil),        // 30: onlooker.v1.ConsentSummary
 }
 var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	2,  // 0: onlooker.v1.ClassifiedVisit.summary:type_name -> onlooker.v1.VisitSummary
@@ -1210,30 +1265,33 @@ var file_onlooker_v1_classified_proto_depIdxs = []int32{
 	16, // 12: onlooker.v1.ClassifiedVisit.api_use:type_name -> onlooker.v1.ApiUse
 	17, // 13: onlooker.v1.ClassifiedVisit.recordings:type_name -> onlooker.v1.Detection
 	18, // 14: onlooker.v1.ClassifiedVisit.typed:type_name -> onlooker.v1.KeyLogging
-	19, // 15: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
-	20, // 16: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
-	3,  // 17: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
-	7,  // 18: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
-	21, // 19: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
-	22, // 20: onlooker.v1.VisitSummary.cookies:type_name -> onlooker.v1.PartyCounts
-	22, // 21: onlooker.v1.VisitSummary.local_storage:type_name -> onlooker.v1.PartyCounts
-	22, // 22: onlooker.v1.VisitSummary.session_storage:type_name -> onlooker.v1.PartyCounts
-	22, // 23: onlooker.v1.VisitSummary.indexed_db:type_name -> onlooker.v1.PartyCounts
-	22, // 24: onlooker.v1.VisitSummary.shared_identifiers:type_name -> onlooker.v1.PartyCounts
-	23, // 25: onlooker.v1.VisitSummary.cloaking:type_name -> onlooker.v1.Cloaking
-	24, // 26: onlooker.v1.VisitSummary.depth:type_name -> onlooker.v1.Depth
-	25, // 27: onlooker.v1.VisitSummary.repeats:type_name -> onlooker.v1.Repeats
-	26, // 28: onlooker.v1.VisitSummary.api_calls:type_name -> google.protobuf.Struct
-	27, // 29: onlooker.v1.VisitSummary.fingerprinting:type_name -> google.protobuf.ListValue
-	28, // 30: onlooker.v1.VisitSummary.pixels:type_name -> onlooker.v1.Pixel
-	27, // 31: onlooker.v1.VisitSummary.key_logging:type_name -> google.protobuf.ListValue
-	0,  // 32: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
-	5,  // 33: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	4,  // 15: onlooker.v1.ClassifiedVisit.blocked_requests:type_name -> onlooker.v1.ClassifiedRequest
+	19, // 16: onlooker.v1.VisitSummary.condition:type_name -> onlooker.v1.Condition
+	20, // 17: onlooker.v1.VisitSummary.outcome:type_name -> onlooker.v1.Outcome
+	3,  // 18: onlooker.v1.VisitSummary.requests:type_name -> onlooker.v1.RequestCounts
+	7,  // 19: onlooker.v1.VisitSummary.labels:type_name -> onlooker.v1.VisitSummary.LabelsEntry
+	21, // 20: onlooker.v1.VisitSummary.libraries:type_name -> onlooker.v1.Library
+	22, // 21: onlooker.v1.VisitSummary.cookies:type_name -> onlooker.v1.PartyCounts
+	22, // 22: onlooker.v1.VisitSummary.local_storage:type_name -> onlooker.v1.PartyCounts
+	22, // 23: onlooker.v1.VisitSummary.session_storage:type_name -> onlooker.v1.PartyCounts
+	22, // 24: onlooker.v1.VisitSummary.indexed_db:type_name -> onlooker.v1.PartyCounts
+	22, // 25: onlooker.v1.VisitSummary.shared_identifiers:type_name -> onlooker.v1.PartyCounts
+	23, // 26: onlooker.v1.VisitSummary.cloaking:type_name -> onlooker.v1.Cloaking
+	24, // 27: onlooker.v1.VisitSummary.depth:type_name -> onlooker.v1.Depth
+	25, // 28: onlooker.v1.VisitSummary.repeats:type_name -> onlooker.v1.Repeats
+	26, // 29: onlooker.v1.VisitSummary.api_calls:type_name -> google.protobuf.Struct
+	27, // 30: onlooker.v1.VisitSummary.fingerprinting:type_name -> google.protobuf.ListValue
+	28, // 31: onlooker.v1.VisitSummary.pixels:type_name -> onlooker.v1.Pixel
+	27, // 32: onlooker.v1.VisitSummary.key_logging:type_name -> google.protobuf.ListValue
+	29, // 33: onlooker.v1.VisitSummary.consent_result:type_name -> onlooker.v1.ConsentResult
+	30, // 34: onlooker.v1.VisitSummary.consent:type_name -> onlooker.v1.ConsentSummary
+	0,  // 35: onlooker.v1.ClassifiedRequest.relation:type_name -> onlooker.v1.Relation
+	5,  // 36: onlooker.v1.ClassifiedRequest.listing:type_name -> onlooker.v1.Listing
+	37, // [37:37] is the sub-list for method output_type
+	37, // [37:37] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_classified_proto_init() }
@@ -1241,6 +1299,7 @@ func file_onlooker_v1_classified_proto_init() {
 	if File_onlooker_v1_classified_proto != nil {
 		return
 	}
+	file_onlooker_v1_consent_proto_init()
 	file_onlooker_v1_cookies_proto_init()
 	file_onlooker_v1_depth_proto_init()
 	file_onlooker_v1_scripts_proto_init()

@@ -546,7 +546,9 @@ type ClassifiedCookie struct {
 	// "advertising", "analytics", "functional" or "security". Empty if its name is not known.
 	Purpose string `protobuf:"bytes,3,opt,name=purpose,proto3" json:"purpose,omitempty"`
 	// The product that is known to use the name, such as "Google Analytics".
-	Service       string `protobuf:"bytes,4,opt,name=service,proto3" json:"service,omitempty"`
+	Service string `protobuf:"bytes,4,opt,name=service,proto3" json:"service,omitempty"`
+	// Whether it first appeared "before" or "after" the click that answered the consent banner. Absent without one.
+	Phase         *string `protobuf:"bytes,50,opt,name=phase,proto3,oneof" json:"phase,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -605,6 +607,13 @@ func (x *ClassifiedCookie) GetPurpose() string {
 func (x *ClassifiedCookie) GetService() string {
 	if x != nil {
 		return x.Service
+	}
+	return ""
+}
+
+func (x *ClassifiedCookie) GetPhase() string {
+	if x != nil && x.Phase != nil {
+		return *x.Phase
 	}
 	return ""
 }
@@ -808,12 +817,14 @@ const file_onlooker_v1_cookies_proto_rawDesc = "" +
 	"\vthird_party\x18\x02 \x01(\bR\n" +
 	"thirdParty\x12$\n" +
 	"\rorganizations\x18\x03 \x03(\tR\rorganizations\x12\x18\n" +
-	"\atracker\x18\x04 \x01(\bR\atracker\"\x9d\x01\n" +
+	"\atracker\x18\x04 \x01(\bR\atracker\"\xc2\x01\n" +
 	"\x10ClassifiedCookie\x12+\n" +
 	"\x06cookie\x18\x01 \x01(\v2\x13.onlooker.v1.CookieR\x06cookie\x12(\n" +
 	"\x05owner\x18\x02 \x01(\v2\x12.onlooker.v1.OwnerR\x05owner\x12\x18\n" +
 	"\apurpose\x18\x03 \x01(\tR\apurpose\x12\x18\n" +
-	"\aservice\x18\x04 \x01(\tR\aservice\"|\n" +
+	"\aservice\x18\x04 \x01(\tR\aservice\x12\x19\n" +
+	"\x05phase\x182 \x01(\tH\x00R\x05phase\x88\x01\x01B\b\n" +
+	"\x06_phase\"|\n" +
 	"\x0eClassifiedItem\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12,\n" +
 	"\x04item\x18\x02 \x01(\v2\x18.onlooker.v1.StorageItemR\x04item\x12(\n" +
@@ -879,6 +890,7 @@ func file_onlooker_v1_cookies_proto_init() {
 	}
 	file_onlooker_v1_cookies_proto_msgTypes[1].OneofWrappers = []any{}
 	file_onlooker_v1_cookies_proto_msgTypes[4].OneofWrappers = []any{}
+	file_onlooker_v1_cookies_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -44,7 +44,8 @@ func (s *VisitSettings) Resolved() (*VisitSettings, error) {
 	r.Wait = cmp.Or(r.Wait, durationpb.New(DefaultWait))
 	r.Timeout = cmp.Or(r.Timeout, durationpb.New(DefaultTimeout))
 	r.Retries = cmp.Or(r.Retries, proto.Uint32(DefaultRetries))
-	err := errors.Join(r.resolveVariants(), r.resolveViewport(), r.resolveLocale(), r.resolveProbes(), r.checkLimits())
+	err := errors.Join(r.resolveVariants(), r.resolveViewport(), r.resolveLocale(), r.resolveProbes(),
+		r.resolveConsent(), r.resolveBlockers(), r.checkLimits())
 	if err != nil {
 		return nil, err
 	}
@@ -53,20 +54,14 @@ func (s *VisitSettings) Resolved() (*VisitSettings, error) {
 
 // Conditions lists those under which a domain is visited. The settings must be resolved.
 func (s *VisitSettings) Conditions() []*Condition {
-	var conditions []*Condition
-	for _, variant := range s.GetVariants() {
-		c := DefaultCondition()
-		c.Variant = variant
-		conditions = append(conditions, c)
-	}
-	return conditions
+	return s.conditionsFor(s.GetVariants()...)
 }
 
 // ConditionsOf lists those under which one site is visited. A URL has no variants: it is visited as given and
 // counts under "auto", since it would falsify the figures of a variant that it is not.
 func (s *VisitSettings) ConditionsOf(site *Site) []*Condition {
 	if site.IsURL() {
-		return []*Condition{DefaultCondition()}
+		return s.conditionsFor("auto")
 	}
 	return s.Conditions()
 }

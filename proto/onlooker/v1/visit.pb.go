@@ -184,7 +184,7 @@ type Condition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "auto", "https", "https-www", "http" or "http-www".
 	Variant string `protobuf:"bytes,1,opt,name=variant,proto3" json:"variant,omitempty"`
-	// What was done about the consent banner: "none".
+	// What was done about the consent banner: "none", "reject", "accept" or "gpc".
 	Consent string `protobuf:"bytes,2,opt,name=consent,proto3" json:"consent,omitempty"`
 	// The filter list that blocked requests, or empty.
 	Blocker       string `protobuf:"bytes,3,opt,name=blocker,proto3" json:"blocker,omitempty"`
@@ -275,7 +275,11 @@ type VisitSettings struct {
 	// Decides which links. The same seed picks the same ones.
 	Seed uint32 `protobuf:"varint,21,opt,name=seed,proto3" json:"seed,omitempty"`
 	// How many times each visit is made, each in a fresh browser state. 0 means 1.
-	Repeat        uint32 `protobuf:"varint,22,opt,name=repeat,proto3" json:"repeat,omitempty"`
+	Repeat uint32 `protobuf:"varint,22,opt,name=repeat,proto3" json:"repeat,omitempty"`
+	// What to do about consent, each a condition: some of "none" (the default), "reject", "accept" and "gpc".
+	Consent []string `protobuf:"bytes,50,rep,name=consent,proto3" json:"consent,omitempty"`
+	// Each list adds a condition in which it blocks requests.
+	Blockers      []*Blocker `protobuf:"bytes,51,rep,name=blockers,proto3" json:"blockers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -415,6 +419,20 @@ func (x *VisitSettings) GetRepeat() uint32 {
 	return 0
 }
 
+func (x *VisitSettings) GetConsent() []string {
+	if x != nil {
+		return x.Consent
+	}
+	return nil
+}
+
+func (x *VisitSettings) GetBlockers() []*Blocker {
+	if x != nil {
+		return x.Blockers
+	}
+	return nil
+}
+
 // Recorder says what recorded a visit.
 type Recorder struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -521,7 +539,11 @@ type Visit struct {
 	// Absent without the apis probe.
 	Activity *ScriptActivity `protobuf:"bytes,40,opt,name=activity,proto3" json:"activity,omitempty"`
 	// Absent without the keylogging probe.
-	Typing        *Typing `protobuf:"bytes,41,opt,name=typing,proto3" json:"typing,omitempty"`
+	Typing *Typing `protobuf:"bytes,41,opt,name=typing,proto3" json:"typing,omitempty"`
+	// Absent if the settings' only consent is "none", or no page was shown.
+	Consent *Consent `protobuf:"bytes,50,opt,name=consent,proto3" json:"consent,omitempty"`
+	// Absent without a blocker.
+	Blocking      *Blocking `protobuf:"bytes,51,opt,name=blocking,proto3" json:"blocking,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -717,6 +739,20 @@ func (x *Visit) GetTyping() *Typing {
 	return nil
 }
 
+func (x *Visit) GetConsent() *Consent {
+	if x != nil {
+		return x.Consent
+	}
+	return nil
+}
+
+func (x *Visit) GetBlocking() *Blocking {
+	if x != nil {
+		return x.Blocking
+	}
+	return nil
+}
+
 // Request is one HTTP or WebSocket request. Each redirect hop is its own.
 type Request struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -741,7 +777,9 @@ type Request struct {
 	// What was sent, as far as it was kept. Empty in a HAR from another tool.
 	Body string `protobuf:"bytes,20,opt,name=body,proto3" json:"body,omitempty"`
 	// Which of the crawl's subpages made it, from 1. 0 is the front page.
-	Subpage       uint32 `protobuf:"varint,21,opt,name=subpage,proto3" json:"subpage,omitempty"`
+	Subpage uint32 `protobuf:"varint,21,opt,name=subpage,proto3" json:"subpage,omitempty"`
+	// It was made after the click that answered the consent banner.
+	AfterClick    bool `protobuf:"varint,50,opt,name=after_click,json=afterClick,proto3" json:"after_click,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -860,11 +898,18 @@ func (x *Request) GetSubpage() uint32 {
 	return 0
 }
 
+func (x *Request) GetAfterClick() bool {
+	if x != nil {
+		return x.AfterClick
+	}
+	return false
+}
+
 var File_onlooker_v1_visit_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\n" +
-	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/scripts.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
+	"\x17onlooker/v1/visit.proto\x12\vonlooker.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19onlooker/v1/consent.proto\x1a\x19onlooker/v1/cookies.proto\x1a\x17onlooker/v1/depth.proto\x1a\x19onlooker/v1/scripts.proto\x1a\x19onlooker/v1/servers.proto\x1a\x16onlooker/v1/tree.proto\"\xae\x01\n" +
 	"\x04Site\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\x04rank\x18\x02 \x01(\rH\x00R\x04rank\x88\x01\x01\x125\n" +
@@ -876,7 +921,7 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\tCondition\x12\x18\n" +
 	"\avariant\x18\x01 \x01(\tR\avariant\x12\x18\n" +
 	"\aconsent\x18\x02 \x01(\tR\aconsent\x12\x18\n" +
-	"\ablocker\x18\x03 \x01(\tR\ablocker\"\xe4\x03\n" +
+	"\ablocker\x18\x03 \x01(\tR\ablocker\"\xb0\x04\n" +
 	"\rVisitSettings\x12\x1a\n" +
 	"\bvariants\x18\x01 \x03(\tR\bvariants\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x123\n" +
@@ -896,13 +941,15 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\x06probes\x18\x1e \x03(\tR\x06probes\x12\x14\n" +
 	"\x05depth\x18\x14 \x01(\rR\x05depth\x12\x12\n" +
 	"\x04seed\x18\x15 \x01(\rR\x04seed\x12\x16\n" +
-	"\x06repeat\x18\x16 \x01(\rR\x06repeatB\n" +
+	"\x06repeat\x18\x16 \x01(\rR\x06repeat\x12\x18\n" +
+	"\aconsent\x182 \x03(\tR\aconsent\x120\n" +
+	"\bblockers\x183 \x03(\v2\x14.onlooker.v1.BlockerR\bblockersB\n" +
 	"\n" +
 	"\b_retries\"V\n" +
 	"\bRecorder\x12\x18\n" +
 	"\aprogram\x18\x01 \x01(\tR\aprogram\x12\x18\n" +
 	"\abrowser\x18\x02 \x01(\tR\abrowser\x12\x16\n" +
-	"\x06sample\x18\x03 \x01(\bR\x06sample\"\xa7\a\n" +
+	"\x06sample\x18\x03 \x01(\bR\x06sample\"\x8a\b\n" +
 	"\x05Visit\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x124\n" +
 	"\tcondition\x18\x02 \x01(\v2\x16.onlooker.v1.ConditionR\tcondition\x12\x16\n" +
@@ -928,7 +975,9 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\x05crawl\x18\x17 \x01(\v2\x12.onlooker.v1.CrawlR\x05crawl\x12,\n" +
 	"\arepeats\x18\x18 \x03(\v2\x12.onlooker.v1.VisitR\arepeats\x127\n" +
 	"\bactivity\x18( \x01(\v2\x1b.onlooker.v1.ScriptActivityR\bactivity\x12+\n" +
-	"\x06typing\x18) \x01(\v2\x13.onlooker.v1.TypingR\x06typing\"\xe4\x02\n" +
+	"\x06typing\x18) \x01(\v2\x13.onlooker.v1.TypingR\x06typing\x12.\n" +
+	"\aconsent\x182 \x01(\v2\x14.onlooker.v1.ConsentR\aconsent\x121\n" +
+	"\bblocking\x183 \x01(\v2\x15.onlooker.v1.BlockingR\bblocking\"\x85\x03\n" +
 	"\aRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
@@ -943,7 +992,9 @@ const file_onlooker_v1_visit_proto_rawDesc = "" +
 	"\x05error\x18\t \x01(\tR\x05error\x12%\n" +
 	"\x04node\x18\x1e \x01(\v2\x11.onlooker.v1.NodeR\x04node\x12\x12\n" +
 	"\x04body\x18\x14 \x01(\tR\x04body\x12\x18\n" +
-	"\asubpage\x18\x15 \x01(\rR\asubpage*\xa1\x02\n" +
+	"\asubpage\x18\x15 \x01(\rR\asubpage\x12\x1f\n" +
+	"\vafter_click\x182 \x01(\bR\n" +
+	"afterClick*\xa1\x02\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -985,40 +1036,46 @@ var file_onlooker_v1_visit_proto_goTypes = []any{
 	(*Request)(nil),               // 6: onlooker.v1.Request
 	nil,                           // 7: onlooker.v1.Site.LabelsEntry
 	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Node)(nil),                  // 10: onlooker.v1.Node
-	(*Jar)(nil),                   // 11: onlooker.v1.Jar
-	(*Storage)(nil),               // 12: onlooker.v1.Storage
-	(*Servers)(nil),               // 13: onlooker.v1.Servers
-	(*Crawl)(nil),                 // 14: onlooker.v1.Crawl
-	(*ScriptActivity)(nil),        // 15: onlooker.v1.ScriptActivity
-	(*Typing)(nil),                // 16: onlooker.v1.Typing
+	(*Blocker)(nil),               // 9: onlooker.v1.Blocker
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Node)(nil),                  // 11: onlooker.v1.Node
+	(*Jar)(nil),                   // 12: onlooker.v1.Jar
+	(*Storage)(nil),               // 13: onlooker.v1.Storage
+	(*Servers)(nil),               // 14: onlooker.v1.Servers
+	(*Crawl)(nil),                 // 15: onlooker.v1.Crawl
+	(*ScriptActivity)(nil),        // 16: onlooker.v1.ScriptActivity
+	(*Typing)(nil),                // 17: onlooker.v1.Typing
+	(*Consent)(nil),               // 18: onlooker.v1.Consent
+	(*Blocking)(nil),              // 19: onlooker.v1.Blocking
 }
 var file_onlooker_v1_visit_proto_depIdxs = []int32{
 	7,  // 0: onlooker.v1.Site.labels:type_name -> onlooker.v1.Site.LabelsEntry
 	8,  // 1: onlooker.v1.VisitSettings.wait:type_name -> google.protobuf.Duration
 	8,  // 2: onlooker.v1.VisitSettings.timeout:type_name -> google.protobuf.Duration
-	1,  // 3: onlooker.v1.Visit.site:type_name -> onlooker.v1.Site
-	2,  // 4: onlooker.v1.Visit.condition:type_name -> onlooker.v1.Condition
-	0,  // 5: onlooker.v1.Visit.outcome:type_name -> onlooker.v1.Outcome
-	9,  // 6: onlooker.v1.Visit.start_time:type_name -> google.protobuf.Timestamp
-	4,  // 7: onlooker.v1.Visit.recorder:type_name -> onlooker.v1.Recorder
-	3,  // 8: onlooker.v1.Visit.settings:type_name -> onlooker.v1.VisitSettings
-	6,  // 9: onlooker.v1.Visit.requests:type_name -> onlooker.v1.Request
-	10, // 10: onlooker.v1.Visit.nodes:type_name -> onlooker.v1.Node
-	11, // 11: onlooker.v1.Visit.jar:type_name -> onlooker.v1.Jar
-	12, // 12: onlooker.v1.Visit.storage:type_name -> onlooker.v1.Storage
-	13, // 13: onlooker.v1.Visit.servers:type_name -> onlooker.v1.Servers
-	14, // 14: onlooker.v1.Visit.crawl:type_name -> onlooker.v1.Crawl
-	5,  // 15: onlooker.v1.Visit.repeats:type_name -> onlooker.v1.Visit
-	15, // 16: onlooker.v1.Visit.activity:type_name -> onlooker.v1.ScriptActivity
-	16, // 17: onlooker.v1.Visit.typing:type_name -> onlooker.v1.Typing
-	10, // 18: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	9,  // 3: onlooker.v1.VisitSettings.blockers:type_name -> onlooker.v1.Blocker
+	1,  // 4: onlooker.v1.Visit.site:type_name -> onlooker.v1.Site
+	2,  // 5: onlooker.v1.Visit.condition:type_name -> onlooker.v1.Condition
+	0,  // 6: onlooker.v1.Visit.outcome:type_name -> onlooker.v1.Outcome
+	10, // 7: onlooker.v1.Visit.start_time:type_name -> google.protobuf.Timestamp
+	4,  // 8: onlooker.v1.Visit.recorder:type_name -> onlooker.v1.Recorder
+	3,  // 9: onlooker.v1.Visit.settings:type_name -> onlooker.v1.VisitSettings
+	6,  // 10: onlooker.v1.Visit.requests:type_name -> onlooker.v1.Request
+	11, // 11: onlooker.v1.Visit.nodes:type_name -> onlooker.v1.Node
+	12, // 12: onlooker.v1.Visit.jar:type_name -> onlooker.v1.Jar
+	13, // 13: onlooker.v1.Visit.storage:type_name -> onlooker.v1.Storage
+	14, // 14: onlooker.v1.Visit.servers:type_name -> onlooker.v1.Servers
+	15, // 15: onlooker.v1.Visit.crawl:type_name -> onlooker.v1.Crawl
+	5,  // 16: onlooker.v1.Visit.repeats:type_name -> onlooker.v1.Visit
+	16, // 17: onlooker.v1.Visit.activity:type_name -> onlooker.v1.ScriptActivity
+	17, // 18: onlooker.v1.Visit.typing:type_name -> onlooker.v1.Typing
+	18, // 19: onlooker.v1.Visit.consent:type_name -> onlooker.v1.Consent
+	19, // 20: onlooker.v1.Visit.blocking:type_name -> onlooker.v1.Blocking
+	11, // 21: onlooker.v1.Request.node:type_name -> onlooker.v1.Node
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_visit_proto_init() }
@@ -1026,6 +1083,7 @@ func file_onlooker_v1_visit_proto_init() {
 	if File_onlooker_v1_visit_proto != nil {
 		return
 	}
+	file_onlooker_v1_consent_proto_init()
 	file_onlooker_v1_cookies_proto_init()
 	file_onlooker_v1_depth_proto_init()
 	file_onlooker_v1_scripts_proto_init()

@@ -1,0 +1,114 @@
+package onlookerv1
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"google.golang.org/protobuf/proto"
+)
+
+// What a condition does about consent.
+const (
+	ConsentNone   = "none"
+	ConsentReject = "reject"
+	ConsentAccept = "accept"
+	ConsentGPC    = "gpc"
+)
+
+// The sides of the click that answered a banner.
+const (
+	PhaseBefore = "before"
+	PhaseAfter  = "after"
+)
+
+const (
+	maxBlockers     = 8
+	maxBlockerBytes = 16 << 20
+	maxBlockerName  = 255
+)
+
+// Clicks reports whether the condition answers the consent banner.
+func (c *Condition) Clicks() bool {
+	return c.GetConsent() == ConsentReject || c.GetConsent() == ConsentAccept
+}
+
+// StudiesConsent reports whether any condition does something about consent. The settings must be resolved.
+func (s *VisitSettings) StudiesConsent() bool {
+	return slices.ContainsFunc(s.GetConsent(), func(action string) bool { return action != ConsentNone })
+}
+
+// WithoutLists returns the settings as they are kept and shown: each blocker has only its name and digest.
+func (s *VisitSettings) WithoutLists() *VisitSettings {
+	if len(s.GetBlockers()) == 0 {
+		return s
+	}
+	s = proto.CloneOf(s)
+	for _, blocker := range s.Blockers {
+		blocker.Content = nil
+	}
+	return s
+}
+
+func (s *VisitSettings) resolveConsent() error {
+	known, asked := []string{ConsentNone, ConsentReject, ConsentAccept, ConsentGPC}, map[string]bool{ConsentNone: len(s.Consent) == 0}
+	for _, name := range s.Consent {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name != "all" && !slices.Contains(known, name) {
+			return fmt.Errorf("unknown consent action %q: use all, or some of %s", name, strings.Join(known, ","))
+		}
+		asked[name] = true
+	}
+	s.Consent = slices.DeleteFunc(known, func(name string) bool { return !asked[name] && !asked["all"] })
+	return nil
+}
+
+var (
+	digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	notInFileName = regexp.MustCompile(`[^a-z0-9.+=-]+`)
+)
+
+func (s *VisitSettings) resolveBlockers() error {
+	size, names := 0, map[string]string{}
+	for _, b := range s.Blockers {
+		if b.Content != nil {
+			b.Sha256 = fmt.Sprintf("%x", sha256.Sum256(b.Content))
+		}
+		// A visit's file is named for its condition, and holds only so much of the name.
+		short := notInFileName.ReplaceAllString(strings.ToLower(b.GetName()), "_")
+		short = short[:min(len(short), 50)]
+		switch size += len(b.Content); {
+		case b.GetName() == "" || len(b.GetName()) > maxBlockerName || strings.ContainsFunc(b.GetName(), unicode.IsControl):
+			return fmt.Errorf("a blocker's name must be one line of 1 to %d characters", maxBlockerName)
+		case !digestPattern.MatchString(b.GetSha256()):
+			return fmt.Errorf("blocker %q has no content", b.GetName())
+		case names[short] != "":
+			return fmt.Errorf("the blockers %q and %q are named too much alike to tell their conditions apart: rename one", names[short], b.GetName())
+		}
+		names[short] = b.GetName()
+	}
+	if len(s.Blockers) > maxBlockers || size > maxBlockerBytes {
+		return fmt.Errorf("there can be at most %d blockers, of %d MB together", maxBlockers, maxBlockerBytes>>20)
+	}
+	slices.SortFunc(s.Blockers, func(a, b *Blocker) int { return strings.Compare(a.GetName(), b.GetName()) })
+	return nil
+}
+
+// conditionsFor crosses variants with every consent action, without a blocker and then with each.
+func (s *VisitSettings) conditionsFor(variants ...string) (conditions []*Condition) {
+	actions := s.GetConsent()
+	if len(actions) == 0 {
+		actions = []string{ConsentNone}
+	}
+	for _, blocker := range slices.Concat([]*Blocker{nil}, s.GetBlockers()) {
+		for _, action := range actions {
+			for _, variant := range variants {
+				conditions = append(conditions, &Condition{Variant: variant, Consent: action, Blocker: blocker.GetName()})
+			}
+		}
+	}
+	return conditions
+}
