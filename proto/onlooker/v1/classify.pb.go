@@ -314,8 +314,10 @@ func (x *CheckRulesRequest) GetRules() *Rules {
 
 // CheckRulesResponse describes good rules.
 type CheckRulesResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Info          *RulesInfo             `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Info  *RulesInfo             `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
+	// The organizations that the rules know, sorted.
+	Organizations []string `protobuf:"bytes,70,rep,name=organizations,proto3" json:"organizations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -357,6 +359,13 @@ func (x *CheckRulesResponse) GetInfo() *RulesInfo {
 	return nil
 }
 
+func (x *CheckRulesResponse) GetOrganizations() []string {
+	if x != nil {
+		return x.Organizations
+	}
+	return nil
+}
+
 var File_onlooker_v1_classify_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classify_proto_rawDesc = "" +
@@ -376,9 +385,10 @@ const file_onlooker_v1_classify_proto_rawDesc = "" +
 	"\x0fInspectResponse\x122\n" +
 	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit\"=\n" +
 	"\x11CheckRulesRequest\x12(\n" +
-	"\x05rules\x18\x01 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\"@\n" +
+	"\x05rules\x18\x01 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\"f\n" +
 	"\x12CheckRulesResponse\x12*\n" +
-	"\x04info\x18\x01 \x01(\v2\x16.onlooker.v1.RulesInfoR\x04info2\xeb\x01\n" +
+	"\x04info\x18\x01 \x01(\v2\x16.onlooker.v1.RulesInfoR\x04info\x12$\n" +
+	"\rorganizations\x18F \x03(\tR\rorganizations2\xeb\x01\n" +
 	"\x0fClassifyService\x12C\n" +
 	"\x06Submit\x12\x1a.onlooker.v1.SubmitRequest\x1a\x1b.onlooker.v1.SubmitResponse(\x01\x12D\n" +
 	"\aInspect\x12\x1b.onlooker.v1.InspectRequest\x1a\x1c.onlooker.v1.InspectResponse\x12M\n" +

@@ -33,7 +33,10 @@ type CreateDatasetRequest struct {
 	// Fills the dataset with copies of other datasets' current visits.
 	Derivation *Derivation `protobuf:"bytes,4,opt,name=derivation,proto3" json:"derivation,omitempty"`
 	// Any unique text of up to 128 bytes, such as a UUID. A repeat with the same one has no second effect.
-	RequestId     string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// The text of a policy file. Unless the dataset is derived, its settings gain the probes and consent conditions
+	// that the policy needs.
+	Policy        string `protobuf:"bytes,70,opt,name=policy,proto3" json:"policy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -99,6 +102,13 @@ func (x *CreateDatasetRequest) GetDerivation() *Derivation {
 func (x *CreateDatasetRequest) GetRequestId() string {
 	if x != nil {
 		return x.RequestId
+	}
+	return ""
+}
+
+func (x *CreateDatasetRequest) GetPolicy() string {
+	if x != nil {
+		return x.Policy
 	}
 	return ""
 }
@@ -2870,7 +2880,7 @@ var File_onlooker_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x19onlooker/v1/gateway.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x1conlooker/v1/classified.proto\x1a\x19onlooker/v1/dataset.proto\x1a\x18onlooker/v1/report.proto\x1a\x17onlooker/v1/rules.proto\x1a\x17onlooker/v1/visit.proto\"\xe4\x01\n" +
+	"\x19onlooker/v1/gateway.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x1conlooker/v1/classified.proto\x1a\x19onlooker/v1/dataset.proto\x1a\x18onlooker/v1/policy.proto\x1a\x18onlooker/v1/report.proto\x1a\x17onlooker/v1/rules.proto\x1a\x17onlooker/v1/visit.proto\"\xfc\x01\n" +
 	"\x14CreateDatasetRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x126\n" +
 	"\bsettings\x18\x02 \x01(\v2\x1a.onlooker.v1.VisitSettingsR\bsettings\x12(\n" +
@@ -2879,7 +2889,8 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"derivation\x18\x04 \x01(\v2\x17.onlooker.v1.DerivationR\n" +
 	"derivation\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x05 \x01(\tR\trequestId\"G\n" +
+	"request_id\x18\x05 \x01(\tR\trequestId\x12\x16\n" +
+	"\x06policy\x18F \x01(\tR\x06policy\"G\n" +
 	"\x15CreateDatasetResponse\x12.\n" +
 	"\adataset\x18\x01 \x01(\v2\x14.onlooker.v1.DatasetR\adataset\"-\n" +
 	"\x11GetDatasetRequest\x12\x18\n" +
@@ -3044,7 +3055,7 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\x05rules\x18\x01 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"I\n" +
 	"\x13ClassifyHarResponse\x122\n" +
-	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit2\xeb\x10\n" +
+	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit2\xd0\x13\n" +
 	"\x0eGatewayService\x12V\n" +
 	"\rCreateDataset\x12!.onlooker.v1.CreateDatasetRequest\x1a\".onlooker.v1.CreateDatasetResponse\x12R\n" +
 	"\n" +
@@ -3060,7 +3071,8 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\vRemoveSites\x12\x1f.onlooker.v1.RemoveSitesRequest\x1a .onlooker.v1.RemoveSitesResponse\x12O\n" +
 	"\tListSites\x12\x1d.onlooker.v1.ListSitesRequest\x1a\x1e.onlooker.v1.ListSitesResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\aGetSite\x12\x1b.onlooker.v1.GetSiteRequest\x1a\x1c.onlooker.v1.GetSiteResponse\"\x03\x90\x02\x01\x12W\n" +
-	"\vDownloadHar\x12\x1f.onlooker.v1.DownloadHarRequest\x1a .onlooker.v1.DownloadHarResponse\"\x03\x90\x02\x010\x01\x12Z\n" +
+	"\vDownloadHar\x12\x1f.onlooker.v1.DownloadHarRequest\x1a .onlooker.v1.DownloadHarResponse\"\x03\x90\x02\x010\x01\x12f\n" +
+	"\x10DownloadEvidence\x12$.onlooker.v1.DownloadEvidenceRequest\x1a%.onlooker.v1.DownloadEvidenceResponse\"\x03\x90\x02\x010\x01\x12Z\n" +
 	"\fExportVisits\x12 .onlooker.v1.ExportVisitsRequest\x1a!.onlooker.v1.ExportVisitsResponse\"\x03\x90\x02\x010\x01\x12G\n" +
 	"\bStartRun\x12\x1c.onlooker.v1.StartRunRequest\x1a\x1d.onlooker.v1.StartRunResponse\x12F\n" +
 	"\x06GetRun\x12\x1a.onlooker.v1.GetRunRequest\x1a\x1b.onlooker.v1.GetRunResponse\"\x03\x90\x02\x01\x12L\n" +
@@ -3072,6 +3084,9 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\tGetReport\x12\x1d.onlooker.v1.GetReportRequest\x1a\x1e.onlooker.v1.GetReportResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\bGetTable\x12\x1c.onlooker.v1.GetTableRequest\x1a\x1d.onlooker.v1.GetTableResponse\"\x03\x90\x02\x01\x12[\n" +
 	"\rListSnapshots\x12!.onlooker.v1.ListSnapshotsRequest\x1a\".onlooker.v1.ListSnapshotsResponse\"\x03\x90\x02\x01\x12J\n" +
+	"\tSetPolicy\x12\x1d.onlooker.v1.SetPolicyRequest\x1a\x1e.onlooker.v1.SetPolicyResponse\x12O\n" +
+	"\tGetPolicy\x12\x1d.onlooker.v1.GetPolicyRequest\x1a\x1e.onlooker.v1.GetPolicyResponse\"\x03\x90\x02\x01\x12^\n" +
+	"\x0eListViolations\x12\".onlooker.v1.ListViolationsRequest\x1a#.onlooker.v1.ListViolationsResponse\"\x03\x90\x02\x01\x12J\n" +
 	"\tVisitSite\x12\x1d.onlooker.v1.VisitSiteRequest\x1a\x1e.onlooker.v1.VisitSiteResponse\x12W\n" +
 	"\vClassifyHar\x12\x1f.onlooker.v1.ClassifyHarRequest\x1a .onlooker.v1.ClassifyHarResponse\"\x03\x90\x02\x01(\x01B;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
 
@@ -3089,73 +3104,81 @@ func file_onlooker_v1_gateway_proto_rawDescGZIP() []byte {
 
 var file_onlooker_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
 var file_onlooker_v1_gateway_proto_goTypes = []any{
-	(*CreateDatasetRequest)(nil),   // 0: onlooker.v1.CreateDatasetRequest
-	(*CreateDatasetResponse)(nil),  // 1: onlooker.v1.CreateDatasetResponse
-	(*GetDatasetRequest)(nil),      // 2: onlooker.v1.GetDatasetRequest
-	(*GetDatasetResponse)(nil),     // 3: onlooker.v1.GetDatasetResponse
-	(*ListDatasetsRequest)(nil),    // 4: onlooker.v1.ListDatasetsRequest
-	(*ListDatasetsResponse)(nil),   // 5: onlooker.v1.ListDatasetsResponse
-	(*RebuildDatasetRequest)(nil),  // 6: onlooker.v1.RebuildDatasetRequest
-	(*RebuildDatasetResponse)(nil), // 7: onlooker.v1.RebuildDatasetResponse
-	(*VerifyDatasetRequest)(nil),   // 8: onlooker.v1.VerifyDatasetRequest
-	(*VerifyDatasetResponse)(nil),  // 9: onlooker.v1.VerifyDatasetResponse
-	(*DeleteDatasetRequest)(nil),   // 10: onlooker.v1.DeleteDatasetRequest
-	(*DeleteDatasetResponse)(nil),  // 11: onlooker.v1.DeleteDatasetResponse
-	(*AddSitesRequest)(nil),        // 12: onlooker.v1.AddSitesRequest
-	(*AddSitesResponse)(nil),       // 13: onlooker.v1.AddSitesResponse
-	(*BulkAddSitesRequest)(nil),    // 14: onlooker.v1.BulkAddSitesRequest
-	(*BulkAddSitesResponse)(nil),   // 15: onlooker.v1.BulkAddSitesResponse
-	(*ImportHarsRequest)(nil),      // 16: onlooker.v1.ImportHarsRequest
-	(*ImportHarsResponse)(nil),     // 17: onlooker.v1.ImportHarsResponse
-	(*ImportedHar)(nil),            // 18: onlooker.v1.ImportedHar
-	(*RemoveSitesRequest)(nil),     // 19: onlooker.v1.RemoveSitesRequest
-	(*RemoveSitesResponse)(nil),    // 20: onlooker.v1.RemoveSitesResponse
-	(*ListSitesRequest)(nil),       // 21: onlooker.v1.ListSitesRequest
-	(*ListSitesResponse)(nil),      // 22: onlooker.v1.ListSitesResponse
-	(*GetSiteRequest)(nil),         // 23: onlooker.v1.GetSiteRequest
-	(*GetSiteResponse)(nil),        // 24: onlooker.v1.GetSiteResponse
-	(*DownloadHarRequest)(nil),     // 25: onlooker.v1.DownloadHarRequest
-	(*DownloadHarResponse)(nil),    // 26: onlooker.v1.DownloadHarResponse
-	(*ExportVisitsRequest)(nil),    // 27: onlooker.v1.ExportVisitsRequest
-	(*ExportVisitsResponse)(nil),   // 28: onlooker.v1.ExportVisitsResponse
-	(*StartRunRequest)(nil),        // 29: onlooker.v1.StartRunRequest
-	(*StartRunResponse)(nil),       // 30: onlooker.v1.StartRunResponse
-	(*GetRunRequest)(nil),          // 31: onlooker.v1.GetRunRequest
-	(*GetRunResponse)(nil),         // 32: onlooker.v1.GetRunResponse
-	(*ListRunsRequest)(nil),        // 33: onlooker.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),       // 34: onlooker.v1.ListRunsResponse
-	(*WatchRunRequest)(nil),        // 35: onlooker.v1.WatchRunRequest
-	(*WatchRunResponse)(nil),       // 36: onlooker.v1.WatchRunResponse
-	(*PauseRunRequest)(nil),        // 37: onlooker.v1.PauseRunRequest
-	(*PauseRunResponse)(nil),       // 38: onlooker.v1.PauseRunResponse
-	(*ResumeRunRequest)(nil),       // 39: onlooker.v1.ResumeRunRequest
-	(*ResumeRunResponse)(nil),      // 40: onlooker.v1.ResumeRunResponse
-	(*CancelRunRequest)(nil),       // 41: onlooker.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),      // 42: onlooker.v1.CancelRunResponse
-	(*GetReportRequest)(nil),       // 43: onlooker.v1.GetReportRequest
-	(*GetReportResponse)(nil),      // 44: onlooker.v1.GetReportResponse
-	(*GetTableRequest)(nil),        // 45: onlooker.v1.GetTableRequest
-	(*GetTableResponse)(nil),       // 46: onlooker.v1.GetTableResponse
-	(*ListSnapshotsRequest)(nil),   // 47: onlooker.v1.ListSnapshotsRequest
-	(*ListSnapshotsResponse)(nil),  // 48: onlooker.v1.ListSnapshotsResponse
-	(*VisitSiteRequest)(nil),       // 49: onlooker.v1.VisitSiteRequest
-	(*VisitSiteResponse)(nil),      // 50: onlooker.v1.VisitSiteResponse
-	(*ClassifyHarRequest)(nil),     // 51: onlooker.v1.ClassifyHarRequest
-	(*ClassifyHarResponse)(nil),    // 52: onlooker.v1.ClassifyHarResponse
-	(*VisitSettings)(nil),          // 53: onlooker.v1.VisitSettings
-	(*Rules)(nil),                  // 54: onlooker.v1.Rules
-	(*Derivation)(nil),             // 55: onlooker.v1.Derivation
-	(*Dataset)(nil),                // 56: onlooker.v1.Dataset
-	(*Run)(nil),                    // 57: onlooker.v1.Run
-	(*Site)(nil),                   // 58: onlooker.v1.Site
-	(*Condition)(nil),              // 59: onlooker.v1.Condition
-	(*SiteFilter)(nil),             // 60: onlooker.v1.SiteFilter
-	(*CommittedSite)(nil),          // 61: onlooker.v1.CommittedSite
-	(*ClassifiedVisit)(nil),        // 62: onlooker.v1.ClassifiedVisit
-	(*Visit)(nil),                  // 63: onlooker.v1.Visit
-	(*Report)(nil),                 // 64: onlooker.v1.Report
-	(*Table)(nil),                  // 65: onlooker.v1.Table
-	(*Snapshot)(nil),               // 66: onlooker.v1.Snapshot
+	(*CreateDatasetRequest)(nil),     // 0: onlooker.v1.CreateDatasetRequest
+	(*CreateDatasetResponse)(nil),    // 1: onlooker.v1.CreateDatasetResponse
+	(*GetDatasetRequest)(nil),        // 2: onlooker.v1.GetDatasetRequest
+	(*GetDatasetResponse)(nil),       // 3: onlooker.v1.GetDatasetResponse
+	(*ListDatasetsRequest)(nil),      // 4: onlooker.v1.ListDatasetsRequest
+	(*ListDatasetsResponse)(nil),     // 5: onlooker.v1.ListDatasetsResponse
+	(*RebuildDatasetRequest)(nil),    // 6: onlooker.v1.RebuildDatasetRequest
+	(*RebuildDatasetResponse)(nil),   // 7: onlooker.v1.RebuildDatasetResponse
+	(*VerifyDatasetRequest)(nil),     // 8: onlooker.v1.VerifyDatasetRequest
+	(*VerifyDatasetResponse)(nil),    // 9: onlooker.v1.VerifyDatasetResponse
+	(*DeleteDatasetRequest)(nil),     // 10: onlooker.v1.DeleteDatasetRequest
+	(*DeleteDatasetResponse)(nil),    // 11: onlooker.v1.DeleteDatasetResponse
+	(*AddSitesRequest)(nil),          // 12: onlooker.v1.AddSitesRequest
+	(*AddSitesResponse)(nil),         // 13: onlooker.v1.AddSitesResponse
+	(*BulkAddSitesRequest)(nil),      // 14: onlooker.v1.BulkAddSitesRequest
+	(*BulkAddSitesResponse)(nil),     // 15: onlooker.v1.BulkAddSitesResponse
+	(*ImportHarsRequest)(nil),        // 16: onlooker.v1.ImportHarsRequest
+	(*ImportHarsResponse)(nil),       // 17: onlooker.v1.ImportHarsResponse
+	(*ImportedHar)(nil),              // 18: onlooker.v1.ImportedHar
+	(*RemoveSitesRequest)(nil),       // 19: onlooker.v1.RemoveSitesRequest
+	(*RemoveSitesResponse)(nil),      // 20: onlooker.v1.RemoveSitesResponse
+	(*ListSitesRequest)(nil),         // 21: onlooker.v1.ListSitesRequest
+	(*ListSitesResponse)(nil),        // 22: onlooker.v1.ListSitesResponse
+	(*GetSiteRequest)(nil),           // 23: onlooker.v1.GetSiteRequest
+	(*GetSiteResponse)(nil),          // 24: onlooker.v1.GetSiteResponse
+	(*DownloadHarRequest)(nil),       // 25: onlooker.v1.DownloadHarRequest
+	(*DownloadHarResponse)(nil),      // 26: onlooker.v1.DownloadHarResponse
+	(*ExportVisitsRequest)(nil),      // 27: onlooker.v1.ExportVisitsRequest
+	(*ExportVisitsResponse)(nil),     // 28: onlooker.v1.ExportVisitsResponse
+	(*StartRunRequest)(nil),          // 29: onlooker.v1.StartRunRequest
+	(*StartRunResponse)(nil),         // 30: onlooker.v1.StartRunResponse
+	(*GetRunRequest)(nil),            // 31: onlooker.v1.GetRunRequest
+	(*GetRunResponse)(nil),           // 32: onlooker.v1.GetRunResponse
+	(*ListRunsRequest)(nil),          // 33: onlooker.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),         // 34: onlooker.v1.ListRunsResponse
+	(*WatchRunRequest)(nil),          // 35: onlooker.v1.WatchRunRequest
+	(*WatchRunResponse)(nil),         // 36: onlooker.v1.WatchRunResponse
+	(*PauseRunRequest)(nil),          // 37: onlooker.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),         // 38: onlooker.v1.PauseRunResponse
+	(*ResumeRunRequest)(nil),         // 39: onlooker.v1.ResumeRunRequest
+	(*ResumeRunResponse)(nil),        // 40: onlooker.v1.ResumeRunResponse
+	(*CancelRunRequest)(nil),         // 41: onlooker.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),        // 42: onlooker.v1.CancelRunResponse
+	(*GetReportRequest)(nil),         // 43: onlooker.v1.GetReportRequest
+	(*GetReportResponse)(nil),        // 44: onlooker.v1.GetReportResponse
+	(*GetTableRequest)(nil),          // 45: onlooker.v1.GetTableRequest
+	(*GetTableResponse)(nil),         // 46: onlooker.v1.GetTableResponse
+	(*ListSnapshotsRequest)(nil),     // 47: onlooker.v1.ListSnapshotsRequest
+	(*ListSnapshotsResponse)(nil),    // 48: onlooker.v1.ListSnapshotsResponse
+	(*VisitSiteRequest)(nil),         // 49: onlooker.v1.VisitSiteRequest
+	(*VisitSiteResponse)(nil),        // 50: onlooker.v1.VisitSiteResponse
+	(*ClassifyHarRequest)(nil),       // 51: onlooker.v1.ClassifyHarRequest
+	(*ClassifyHarResponse)(nil),      // 52: onlooker.v1.ClassifyHarResponse
+	(*VisitSettings)(nil),            // 53: onlooker.v1.VisitSettings
+	(*Rules)(nil),                    // 54: onlooker.v1.Rules
+	(*Derivation)(nil),               // 55: onlooker.v1.Derivation
+	(*Dataset)(nil),                  // 56: onlooker.v1.Dataset
+	(*Run)(nil),                      // 57: onlooker.v1.Run
+	(*Site)(nil),                     // 58: onlooker.v1.Site
+	(*Condition)(nil),                // 59: onlooker.v1.Condition
+	(*SiteFilter)(nil),               // 60: onlooker.v1.SiteFilter
+	(*CommittedSite)(nil),            // 61: onlooker.v1.CommittedSite
+	(*ClassifiedVisit)(nil),          // 62: onlooker.v1.ClassifiedVisit
+	(*Visit)(nil),                    // 63: onlooker.v1.Visit
+	(*Report)(nil),                   // 64: onlooker.v1.Report
+	(*Table)(nil),                    // 65: onlooker.v1.Table
+	(*Snapshot)(nil),                 // 66: onlooker.v1.Snapshot
+	(*DownloadEvidenceRequest)(nil),  // 67: onlooker.v1.DownloadEvidenceRequest
+	(*SetPolicyRequest)(nil),         // 68: onlooker.v1.SetPolicyRequest
+	(*GetPolicyRequest)(nil),         // 69: onlooker.v1.GetPolicyRequest
+	(*ListViolationsRequest)(nil),    // 70: onlooker.v1.ListViolationsRequest
+	(*DownloadEvidenceResponse)(nil), // 71: onlooker.v1.DownloadEvidenceResponse
+	(*SetPolicyResponse)(nil),        // 72: onlooker.v1.SetPolicyResponse
+	(*GetPolicyResponse)(nil),        // 73: onlooker.v1.GetPolicyResponse
+	(*ListViolationsResponse)(nil),   // 74: onlooker.v1.ListViolationsResponse
 }
 var file_onlooker_v1_gateway_proto_depIdxs = []int32{
 	53, // 0: onlooker.v1.CreateDatasetRequest.settings:type_name -> onlooker.v1.VisitSettings
@@ -3209,47 +3232,55 @@ var file_onlooker_v1_gateway_proto_depIdxs = []int32{
 	21, // 48: onlooker.v1.GatewayService.ListSites:input_type -> onlooker.v1.ListSitesRequest
 	23, // 49: onlooker.v1.GatewayService.GetSite:input_type -> onlooker.v1.GetSiteRequest
 	25, // 50: onlooker.v1.GatewayService.DownloadHar:input_type -> onlooker.v1.DownloadHarRequest
-	27, // 51: onlooker.v1.GatewayService.ExportVisits:input_type -> onlooker.v1.ExportVisitsRequest
-	29, // 52: onlooker.v1.GatewayService.StartRun:input_type -> onlooker.v1.StartRunRequest
-	31, // 53: onlooker.v1.GatewayService.GetRun:input_type -> onlooker.v1.GetRunRequest
-	33, // 54: onlooker.v1.GatewayService.ListRuns:input_type -> onlooker.v1.ListRunsRequest
-	35, // 55: onlooker.v1.GatewayService.WatchRun:input_type -> onlooker.v1.WatchRunRequest
-	37, // 56: onlooker.v1.GatewayService.PauseRun:input_type -> onlooker.v1.PauseRunRequest
-	39, // 57: onlooker.v1.GatewayService.ResumeRun:input_type -> onlooker.v1.ResumeRunRequest
-	41, // 58: onlooker.v1.GatewayService.CancelRun:input_type -> onlooker.v1.CancelRunRequest
-	43, // 59: onlooker.v1.GatewayService.GetReport:input_type -> onlooker.v1.GetReportRequest
-	45, // 60: onlooker.v1.GatewayService.GetTable:input_type -> onlooker.v1.GetTableRequest
-	47, // 61: onlooker.v1.GatewayService.ListSnapshots:input_type -> onlooker.v1.ListSnapshotsRequest
-	49, // 62: onlooker.v1.GatewayService.VisitSite:input_type -> onlooker.v1.VisitSiteRequest
-	51, // 63: onlooker.v1.GatewayService.ClassifyHar:input_type -> onlooker.v1.ClassifyHarRequest
-	1,  // 64: onlooker.v1.GatewayService.CreateDataset:output_type -> onlooker.v1.CreateDatasetResponse
-	3,  // 65: onlooker.v1.GatewayService.GetDataset:output_type -> onlooker.v1.GetDatasetResponse
-	5,  // 66: onlooker.v1.GatewayService.ListDatasets:output_type -> onlooker.v1.ListDatasetsResponse
-	7,  // 67: onlooker.v1.GatewayService.RebuildDataset:output_type -> onlooker.v1.RebuildDatasetResponse
-	9,  // 68: onlooker.v1.GatewayService.VerifyDataset:output_type -> onlooker.v1.VerifyDatasetResponse
-	11, // 69: onlooker.v1.GatewayService.DeleteDataset:output_type -> onlooker.v1.DeleteDatasetResponse
-	13, // 70: onlooker.v1.GatewayService.AddSites:output_type -> onlooker.v1.AddSitesResponse
-	15, // 71: onlooker.v1.GatewayService.BulkAddSites:output_type -> onlooker.v1.BulkAddSitesResponse
-	17, // 72: onlooker.v1.GatewayService.ImportHars:output_type -> onlooker.v1.ImportHarsResponse
-	20, // 73: onlooker.v1.GatewayService.RemoveSites:output_type -> onlooker.v1.RemoveSitesResponse
-	22, // 74: onlooker.v1.GatewayService.ListSites:output_type -> onlooker.v1.ListSitesResponse
-	24, // 75: onlooker.v1.GatewayService.GetSite:output_type -> onlooker.v1.GetSiteResponse
-	26, // 76: onlooker.v1.GatewayService.DownloadHar:output_type -> onlooker.v1.DownloadHarResponse
-	28, // 77: onlooker.v1.GatewayService.ExportVisits:output_type -> onlooker.v1.ExportVisitsResponse
-	30, // 78: onlooker.v1.GatewayService.StartRun:output_type -> onlooker.v1.StartRunResponse
-	32, // 79: onlooker.v1.GatewayService.GetRun:output_type -> onlooker.v1.GetRunResponse
-	34, // 80: onlooker.v1.GatewayService.ListRuns:output_type -> onlooker.v1.ListRunsResponse
-	36, // 81: onlooker.v1.GatewayService.WatchRun:output_type -> onlooker.v1.WatchRunResponse
-	38, // 82: onlooker.v1.GatewayService.PauseRun:output_type -> onlooker.v1.PauseRunResponse
-	40, // 83: onlooker.v1.GatewayService.ResumeRun:output_type -> onlooker.v1.ResumeRunResponse
-	42, // 84: onlooker.v1.GatewayService.CancelRun:output_type -> onlooker.v1.CancelRunResponse
-	44, // 85: onlooker.v1.GatewayService.GetReport:output_type -> onlooker.v1.GetReportResponse
-	46, // 86: onlooker.v1.GatewayService.GetTable:output_type -> onlooker.v1.GetTableResponse
-	48, // 87: onlooker.v1.GatewayService.ListSnapshots:output_type -> onlooker.v1.ListSnapshotsResponse
-	50, // 88: onlooker.v1.GatewayService.VisitSite:output_type -> onlooker.v1.VisitSiteResponse
-	52, // 89: onlooker.v1.GatewayService.ClassifyHar:output_type -> onlooker.v1.ClassifyHarResponse
-	64, // [64:90] is the sub-list for method output_type
-	38, // [38:64] is the sub-list for method input_type
+	67, // 51: onlooker.v1.GatewayService.DownloadEvidence:input_type -> onlooker.v1.DownloadEvidenceRequest
+	27, // 52: onlooker.v1.GatewayService.ExportVisits:input_type -> onlooker.v1.ExportVisitsRequest
+	29, // 53: onlooker.v1.GatewayService.StartRun:input_type -> onlooker.v1.StartRunRequest
+	31, // 54: onlooker.v1.GatewayService.GetRun:input_type -> onlooker.v1.GetRunRequest
+	33, // 55: onlooker.v1.GatewayService.ListRuns:input_type -> onlooker.v1.ListRunsRequest
+	35, // 56: onlooker.v1.GatewayService.WatchRun:input_type -> onlooker.v1.WatchRunRequest
+	37, // 57: onlooker.v1.GatewayService.PauseRun:input_type -> onlooker.v1.PauseRunRequest
+	39, // 58: onlooker.v1.GatewayService.ResumeRun:input_type -> onlooker.v1.ResumeRunRequest
+	41, // 59: onlooker.v1.GatewayService.CancelRun:input_type -> onlooker.v1.CancelRunRequest
+	43, // 60: onlooker.v1.GatewayService.GetReport:input_type -> onlooker.v1.GetReportRequest
+	45, // 61: onlooker.v1.GatewayService.GetTable:input_type -> onlooker.v1.GetTableRequest
+	47, // 62: onlooker.v1.GatewayService.ListSnapshots:input_type -> onlooker.v1.ListSnapshotsRequest
+	68, // 63: onlooker.v1.GatewayService.SetPolicy:input_type -> onlooker.v1.SetPolicyRequest
+	69, // 64: onlooker.v1.GatewayService.GetPolicy:input_type -> onlooker.v1.GetPolicyRequest
+	70, // 65: onlooker.v1.GatewayService.ListViolations:input_type -> onlooker.v1.ListViolationsRequest
+	49, // 66: onlooker.v1.GatewayService.VisitSite:input_type -> onlooker.v1.VisitSiteRequest
+	51, // 67: onlooker.v1.GatewayService.ClassifyHar:input_type -> onlooker.v1.ClassifyHarRequest
+	1,  // 68: onlooker.v1.GatewayService.CreateDataset:output_type -> onlooker.v1.CreateDatasetResponse
+	3,  // 69: onlooker.v1.GatewayService.GetDataset:output_type -> onlooker.v1.GetDatasetResponse
+	5,  // 70: onlooker.v1.GatewayService.ListDatasets:output_type -> onlooker.v1.ListDatasetsResponse
+	7,  // 71: onlooker.v1.GatewayService.RebuildDataset:output_type -> onlooker.v1.RebuildDatasetResponse
+	9,  // 72: onlooker.v1.GatewayService.VerifyDataset:output_type -> onlooker.v1.VerifyDatasetResponse
+	11, // 73: onlooker.v1.GatewayService.DeleteDataset:output_type -> onlooker.v1.DeleteDatasetResponse
+	13, // 74: onlooker.v1.GatewayService.AddSites:output_type -> onlooker.v1.AddSitesResponse
+	15, // 75: onlooker.v1.GatewayService.BulkAddSites:output_type -> onlooker.v1.BulkAddSitesResponse
+	17, // 76: onlooker.v1.GatewayService.ImportHars:output_type -> onlooker.v1.ImportHarsResponse
+	20, // 77: onlooker.v1.GatewayService.RemoveSites:output_type -> onlooker.v1.RemoveSitesResponse
+	22, // 78: onlooker.v1.GatewayService.ListSites:output_type -> onlooker.v1.ListSitesResponse
+	24, // 79: onlooker.v1.GatewayService.GetSite:output_type -> onlooker.v1.GetSiteResponse
+	26, // 80: onlooker.v1.GatewayService.DownloadHar:output_type -> onlooker.v1.DownloadHarResponse
+	71, // 81: onlooker.v1.GatewayService.DownloadEvidence:output_type -> onlooker.v1.DownloadEvidenceResponse
+	28, // 82: onlooker.v1.GatewayService.ExportVisits:output_type -> onlooker.v1.ExportVisitsResponse
+	30, // 83: onlooker.v1.GatewayService.StartRun:output_type -> onlooker.v1.StartRunResponse
+	32, // 84: onlooker.v1.GatewayService.GetRun:output_type -> onlooker.v1.GetRunResponse
+	34, // 85: onlooker.v1.GatewayService.ListRuns:output_type -> onlooker.v1.ListRunsResponse
+	36, // 86: onlooker.v1.GatewayService.WatchRun:output_type -> onlooker.v1.WatchRunResponse
+	38, // 87: onlooker.v1.GatewayService.PauseRun:output_type -> onlooker.v1.PauseRunResponse
+	40, // 88: onlooker.v1.GatewayService.ResumeRun:output_type -> onlooker.v1.ResumeRunResponse
+	42, // 89: onlooker.v1.GatewayService.CancelRun:output_type -> onlooker.v1.CancelRunResponse
+	44, // 90: onlooker.v1.GatewayService.GetReport:output_type -> onlooker.v1.GetReportResponse
+	46, // 91: onlooker.v1.GatewayService.GetTable:output_type -> onlooker.v1.GetTableResponse
+	48, // 92: onlooker.v1.GatewayService.ListSnapshots:output_type -> onlooker.v1.ListSnapshotsResponse
+	72, // 93: onlooker.v1.GatewayService.SetPolicy:output_type -> onlooker.v1.SetPolicyResponse
+	73, // 94: onlooker.v1.GatewayService.GetPolicy:output_type -> onlooker.v1.GetPolicyResponse
+	74, // 95: onlooker.v1.GatewayService.ListViolations:output_type -> onlooker.v1.ListViolationsResponse
+	50, // 96: onlooker.v1.GatewayService.VisitSite:output_type -> onlooker.v1.VisitSiteResponse
+	52, // 97: onlooker.v1.GatewayService.ClassifyHar:output_type -> onlooker.v1.ClassifyHarResponse
+	68, // [68:98] is the sub-list for method output_type
+	38, // [38:68] is the sub-list for method input_type
 	38, // [38:38] is the sub-list for extension type_name
 	38, // [38:38] is the sub-list for extension extendee
 	0,  // [0:38] is the sub-list for field type_name
@@ -3263,6 +3294,7 @@ func file_onlooker_v1_gateway_proto_init() {
 	file_onlooker_v1_aggregate_proto_init()
 	file_onlooker_v1_classified_proto_init()
 	file_onlooker_v1_dataset_proto_init()
+	file_onlooker_v1_policy_proto_init()
 	file_onlooker_v1_report_proto_init()
 	file_onlooker_v1_rules_proto_init()
 	file_onlooker_v1_visit_proto_init()

@@ -71,6 +71,13 @@ http:
       get: /v1/datasets/{dataset}/tables/{table}
     - selector: onlooker.v1.GatewayService.ListSnapshots
       get: /v1/datasets/{dataset}/snapshots
+    - selector: onlooker.v1.GatewayService.SetPolicy
+      put: /v1/datasets/{dataset}/policy
+      body: "*"
+    - selector: onlooker.v1.GatewayService.GetPolicy
+      get: /v1/datasets/{dataset}/policy
+    - selector: onlooker.v1.GatewayService.ListViolations
+      get: /v1/datasets/{dataset}/violations
     - selector: onlooker.v1.GatewayService.VisitSite
       post: /v1/sites:visit
       body: "*"

@@ -19,32 +19,36 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	GatewayService_CreateDataset_FullMethodName  = "/onlooker.v1.GatewayService/CreateDataset"
-	GatewayService_GetDataset_FullMethodName     = "/onlooker.v1.GatewayService/GetDataset"
-	GatewayService_ListDatasets_FullMethodName   = "/onlooker.v1.GatewayService/ListDatasets"
-	GatewayService_RebuildDataset_FullMethodName = "/onlooker.v1.GatewayService/RebuildDataset"
-	GatewayService_VerifyDataset_FullMethodName  = "/onlooker.v1.GatewayService/VerifyDataset"
-	GatewayService_DeleteDataset_FullMethodName  = "/onlooker.v1.GatewayService/DeleteDataset"
-	GatewayService_AddSites_FullMethodName       = "/onlooker.v1.GatewayService/AddSites"
-	GatewayService_BulkAddSites_FullMethodName   = "/onlooker.v1.GatewayService/BulkAddSites"
-	GatewayService_ImportHars_FullMethodName     = "/onlooker.v1.GatewayService/ImportHars"
-	GatewayService_RemoveSites_FullMethodName    = "/onlooker.v1.GatewayService/RemoveSites"
-	GatewayService_ListSites_FullMethodName      = "/onlooker.v1.GatewayService/ListSites"
-	GatewayService_GetSite_FullMethodName        = "/onlooker.v1.GatewayService/GetSite"
-	GatewayService_DownloadHar_FullMethodName    = "/onlooker.v1.GatewayService/DownloadHar"
-	GatewayService_ExportVisits_FullMethodName   = "/onlooker.v1.GatewayService/ExportVisits"
-	GatewayService_StartRun_FullMethodName       = "/onlooker.v1.GatewayService/StartRun"
-	GatewayService_GetRun_FullMethodName         = "/onlooker.v1.GatewayService/GetRun"
-	GatewayService_ListRuns_FullMethodName       = "/onlooker.v1.GatewayService/ListRuns"
-	GatewayService_WatchRun_FullMethodName       = "/onlooker.v1.GatewayService/WatchRun"
-	GatewayService_PauseRun_FullMethodName       = "/onlooker.v1.GatewayService/PauseRun"
-	GatewayService_ResumeRun_FullMethodName      = "/onlooker.v1.GatewayService/ResumeRun"
-	GatewayService_CancelRun_FullMethodName      = "/onlooker.v1.GatewayService/CancelRun"
-	GatewayService_GetReport_FullMethodName      = "/onlooker.v1.GatewayService/GetReport"
-	GatewayService_GetTable_FullMethodName       = "/onlooker.v1.GatewayService/GetTable"
-	GatewayService_ListSnapshots_FullMethodName  = "/onlooker.v1.GatewayService/ListSnapshots"
-	GatewayService_VisitSite_FullMethodName      = "/onlooker.v1.GatewayService/VisitSite"
-	GatewayService_ClassifyHar_FullMethodName    = "/onlooker.v1.GatewayService/ClassifyHar"
+	GatewayService_CreateDataset_FullMethodName    = "/onlooker.v1.GatewayService/CreateDataset"
+	GatewayService_GetDataset_FullMethodName       = "/onlooker.v1.GatewayService/GetDataset"
+	GatewayService_ListDatasets_FullMethodName     = "/onlooker.v1.GatewayService/ListDatasets"
+	GatewayService_RebuildDataset_FullMethodName   = "/onlooker.v1.GatewayService/RebuildDataset"
+	GatewayService_VerifyDataset_FullMethodName    = "/onlooker.v1.GatewayService/VerifyDataset"
+	GatewayService_DeleteDataset_FullMethodName    = "/onlooker.v1.GatewayService/DeleteDataset"
+	GatewayService_AddSites_FullMethodName         = "/onlooker.v1.GatewayService/AddSites"
+	GatewayService_BulkAddSites_FullMethodName     = "/onlooker.v1.GatewayService/BulkAddSites"
+	GatewayService_ImportHars_FullMethodName       = "/onlooker.v1.GatewayService/ImportHars"
+	GatewayService_RemoveSites_FullMethodName      = "/onlooker.v1.GatewayService/RemoveSites"
+	GatewayService_ListSites_FullMethodName        = "/onlooker.v1.GatewayService/ListSites"
+	GatewayService_GetSite_FullMethodName          = "/onlooker.v1.GatewayService/GetSite"
+	GatewayService_DownloadHar_FullMethodName      = "/onlooker.v1.GatewayService/DownloadHar"
+	GatewayService_DownloadEvidence_FullMethodName = "/onlooker.v1.GatewayService/DownloadEvidence"
+	GatewayService_ExportVisits_FullMethodName     = "/onlooker.v1.GatewayService/ExportVisits"
+	GatewayService_StartRun_FullMethodName         = "/onlooker.v1.GatewayService/StartRun"
+	GatewayService_GetRun_FullMethodName           = "/onlooker.v1.GatewayService/GetRun"
+	GatewayService_ListRuns_FullMethodName         = "/onlooker.v1.GatewayService/ListRuns"
+	GatewayService_WatchRun_FullMethodName         = "/onlooker.v1.GatewayService/WatchRun"
+	GatewayService_PauseRun_FullMethodName         = "/onlooker.v1.GatewayService/PauseRun"
+	GatewayService_ResumeRun_FullMethodName        = "/onlooker.v1.GatewayService/ResumeRun"
+	GatewayService_CancelRun_FullMethodName        = "/onlooker.v1.GatewayService/CancelRun"
+	GatewayService_GetReport_FullMethodName        = "/onlooker.v1.GatewayService/GetReport"
+	GatewayService_GetTable_FullMethodName         = "/onlooker.v1.GatewayService/GetTable"
+	GatewayService_ListSnapshots_FullMethodName    = "/onlooker.v1.GatewayService/ListSnapshots"
+	GatewayService_SetPolicy_FullMethodName        = "/onlooker.v1.GatewayService/SetPolicy"
+	GatewayService_GetPolicy_FullMethodName        = "/onlooker.v1.GatewayService/GetPolicy"
+	GatewayService_ListViolations_FullMethodName   = "/onlooker.v1.GatewayService/ListViolations"
+	GatewayService_VisitSite_FullMethodName        = "/onlooker.v1.GatewayService/VisitSite"
+	GatewayService_ClassifyHar_FullMethodName      = "/onlooker.v1.GatewayService/ClassifyHar"
 )
 
 // GatewayServiceClient is the client API for GatewayService service.
@@ -86,6 +90,9 @@ type GatewayServiceClient interface {
 	GetSite(ctx context.Context, in *GetSiteRequest, opts ...grpc.CallOption) (*GetSiteResponse, error)
 	// DownloadHar streams the HAR file of a site's current visit.
 	DownloadHar(ctx context.Context, in *DownloadHarRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadHarResponse], error)
+	// DownloadEvidence streams a ZIP file of a site's current visit: its report, HAR file, screenshot, provenance
+	// and checksums.
+	DownloadEvidence(ctx context.Context, in *DownloadEvidenceRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadEvidenceResponse], error)
 	// ExportVisits streams the classified visits of every site, a site a message, by name.
 	ExportVisits(ctx context.Context, in *ExportVisitsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportVisitsResponse], error)
 	// StartRun visits every site of a dataset again, except those imported from other tools.
@@ -109,6 +116,12 @@ type GatewayServiceClient interface {
 	GetTable(ctx context.Context, in *GetTableRequest, opts ...grpc.CallOption) (*GetTableResponse, error)
 	// ListSnapshots lists the reports that finished runs saved, newest first.
 	ListSnapshots(ctx context.Context, in *ListSnapshotsRequest, opts ...grpc.CallOption) (*ListSnapshotsResponse, error)
+	// SetPolicy replaces or removes a dataset's policy. INVALID_ARGUMENT names each line at fault.
+	SetPolicy(ctx context.Context, in *SetPolicyRequest, opts ...grpc.CallOption) (*SetPolicyResponse, error)
+	// GetPolicy gives a dataset's policy.
+	GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*GetPolicyResponse, error)
+	// ListViolations judges the current visits of a dataset's sites by its policy. FAILED_PRECONDITION if it has none.
+	ListViolations(ctx context.Context, in *ListViolationsRequest, opts ...grpc.CallOption) (*ListViolationsResponse, error)
 	// VisitSite visits and classifies one site ahead of all runs, and stores nothing.
 	VisitSite(ctx context.Context, in *VisitSiteRequest, opts ...grpc.CallOption) (*VisitSiteResponse, error)
 	// ClassifyHar classifies one HAR file, and stores nothing.
@@ -268,9 +281,28 @@ func (c *gatewayServiceClient) DownloadHar(ctx context.Context, in *DownloadHarR
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type GatewayService_DownloadHarClient = grpc.ServerStreamingClient[DownloadHarResponse]
 
+func (c *gatewayServiceClient) DownloadEvidence(ctx context.Context, in *DownloadEvidenceRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadEvidenceResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[3], GatewayService_DownloadEvidence_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DownloadEvidenceRequest, DownloadEvidenceResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_DownloadEvidenceClient = grpc.ServerStreamingClient[DownloadEvidenceResponse]
+
 func (c *gatewayServiceClient) ExportVisits(ctx context.Context, in *ExportVisitsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportVisitsResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[3], GatewayService_ExportVisits_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[4], GatewayService_ExportVisits_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -319,7 +351,7 @@ func (c *gatewayServiceClient) ListRuns(ctx context.Context, in *ListRunsRequest
 
 func (c *gatewayServiceClient) WatchRun(ctx context.Context, in *WatchRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchRunResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[4], GatewayService_WatchRun_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[5], GatewayService_WatchRun_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -396,6 +428,36 @@ func (c *gatewayServiceClient) ListSnapshots(ctx context.Context, in *ListSnapsh
 	return out, nil
 }
 
+func (c *gatewayServiceClient) SetPolicy(ctx context.Context, in *SetPolicyRequest, opts ...grpc.CallOption) (*SetPolicyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetPolicyResponse)
+	err := c.cc.Invoke(ctx, GatewayService_SetPolicy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*GetPolicyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetPolicyResponse)
+	err := c.cc.Invoke(ctx, GatewayService_GetPolicy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) ListViolations(ctx context.Context, in *ListViolationsRequest, opts ...grpc.CallOption) (*ListViolationsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListViolationsResponse)
+	err := c.cc.Invoke(ctx, GatewayService_ListViolations_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *gatewayServiceClient) VisitSite(ctx context.Context, in *VisitSiteRequest, opts ...grpc.CallOption) (*VisitSiteResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(VisitSiteResponse)
@@ -408,7 +470,7 @@ func (c *gatewayServiceClient) VisitSite(ctx context.Context, in *VisitSiteReque
 
 func (c *gatewayServiceClient) ClassifyHar(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ClassifyHarRequest, ClassifyHarResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[5], GatewayService_ClassifyHar_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[6], GatewayService_ClassifyHar_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -458,6 +520,9 @@ type GatewayServiceServer interface {
 	GetSite(context.Context, *GetSiteRequest) (*GetSiteResponse, error)
 	// DownloadHar streams the HAR file of a site's current visit.
 	DownloadHar(*DownloadHarRequest, grpc.ServerStreamingServer[DownloadHarResponse]) error
+	// DownloadEvidence streams a ZIP file of a site's current visit: its report, HAR file, screenshot, provenance
+	// and checksums.
+	DownloadEvidence(*DownloadEvidenceRequest, grpc.ServerStreamingServer[DownloadEvidenceResponse]) error
 	// ExportVisits streams the classified visits of every site, a site a message, by name.
 	ExportVisits(*ExportVisitsRequest, grpc.ServerStreamingServer[ExportVisitsResponse]) error
 	// StartRun visits every site of a dataset again, except those imported from other tools.
@@ -481,6 +546,12 @@ type GatewayServiceServer interface {
 	GetTable(context.Context, *GetTableRequest) (*GetTableResponse, error)
 	// ListSnapshots lists the reports that finished runs saved, newest first.
 	ListSnapshots(context.Context, *ListSnapshotsRequest) (*ListSnapshotsResponse, error)
+	// SetPolicy replaces or removes a dataset's policy. INVALID_ARGUMENT names each line at fault.
+	SetPolicy(context.Context, *SetPolicyRequest) (*SetPolicyResponse, error)
+	// GetPolicy gives a dataset's policy.
+	GetPolicy(context.Context, *GetPolicyRequest) (*GetPolicyResponse, error)
+	// ListViolations judges the current visits of a dataset's sites by its policy. FAILED_PRECONDITION if it has none.
+	ListViolations(context.Context, *ListViolationsRequest) (*ListViolationsResponse, error)
 	// VisitSite visits and classifies one site ahead of all runs, and stores nothing.
 	VisitSite(context.Context, *VisitSiteRequest) (*VisitSiteResponse, error)
 	// ClassifyHar classifies one HAR file, and stores nothing.
@@ -534,6 +605,9 @@ func (UnimplementedGatewayServiceServer) GetSite(context.Context, *GetSiteReques
 func (UnimplementedGatewayServiceServer) DownloadHar(*DownloadHarRequest, grpc.ServerStreamingServer[DownloadHarResponse]) error {
 	return status.Error(codes.Unimplemented, "method DownloadHar not implemented")
 }
+func (UnimplementedGatewayServiceServer) DownloadEvidence(*DownloadEvidenceRequest, grpc.ServerStreamingServer[DownloadEvidenceResponse]) error {
+	return status.Error(codes.Unimplemented, "method DownloadEvidence not implemented")
+}
 func (UnimplementedGatewayServiceServer) ExportVisits(*ExportVisitsRequest, grpc.ServerStreamingServer[ExportVisitsResponse]) error {
 	return status.Error(codes.Unimplemented, "method ExportVisits not implemented")
 }
@@ -566,6 +640,15 @@ func (UnimplementedGatewayServiceServer) GetTable(context.Context, *GetTableRequ
 }
 func (UnimplementedGatewayServiceServer) ListSnapshots(context.Context, *ListSnapshotsRequest) (*ListSnapshotsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSnapshots not implemented")
+}
+func (UnimplementedGatewayServiceServer) SetPolicy(context.Context, *SetPolicyRequest) (*SetPolicyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetPolicy not implemented")
+}
+func (UnimplementedGatewayServiceServer) GetPolicy(context.Context, *GetPolicyRequest) (*GetPolicyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPolicy not implemented")
+}
+func (UnimplementedGatewayServiceServer) ListViolations(context.Context, *ListViolationsRequest) (*ListViolationsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListViolations not implemented")
 }
 func (UnimplementedGatewayServiceServer) VisitSite(context.Context, *VisitSiteRequest) (*VisitSiteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method VisitSite not implemented")
@@ -799,6 +882,17 @@ func _GatewayService_DownloadHar_Handler(srv interface{}, stream grpc.ServerStre
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type GatewayService_DownloadHarServer = grpc.ServerStreamingServer[DownloadHarResponse]
 
+func _GatewayService_DownloadEvidence_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(DownloadEvidenceRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(GatewayServiceServer).DownloadEvidence(m, &grpc.GenericServerStream[DownloadEvidenceRequest, DownloadEvidenceResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_DownloadEvidenceServer = grpc.ServerStreamingServer[DownloadEvidenceResponse]
+
 func _GatewayService_ExportVisits_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(ExportVisitsRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -983,6 +1077,60 @@ func _GatewayService_ListSnapshots_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GatewayService_SetPolicy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetPolicyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).SetPolicy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_SetPolicy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).SetPolicy(ctx, req.(*SetPolicyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_GetPolicy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPolicyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).GetPolicy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_GetPolicy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).GetPolicy(ctx, req.(*GetPolicyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_ListViolations_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListViolationsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).ListViolations(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_ListViolations_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).ListViolations(ctx, req.(*ListViolationsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GatewayService_VisitSite_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(VisitSiteRequest)
 	if err := dec(in); err != nil {
@@ -1092,6 +1240,18 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _GatewayService_ListSnapshots_Handler,
 		},
 		{
+			MethodName: "SetPolicy",
+			Handler:    _GatewayService_SetPolicy_Handler,
+		},
+		{
+			MethodName: "GetPolicy",
+			Handler:    _GatewayService_GetPolicy_Handler,
+		},
+		{
+			MethodName: "ListViolations",
+			Handler:    _GatewayService_ListViolations_Handler,
+		},
+		{
 			MethodName: "VisitSite",
 			Handler:    _GatewayService_VisitSite_Handler,
 		},
@@ -1110,6 +1270,11 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "DownloadHar",
 			Handler:       _GatewayService_DownloadHar_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "DownloadEvidence",
+			Handler:       _GatewayService_DownloadEvidence_Handler,
 			ServerStreams: true,
 		},
 		{
