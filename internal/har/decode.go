@@ -28,6 +28,7 @@ type slimLog struct {
 	Browser slimProgram     `json:"browser"`
 	Pages   []slimPage      `json:"pages"`
 	Entries []*slimEntry    `json:"entries"`
+	Nodes   []Node          `json:"_nodes"`
 }
 
 type slimProgram struct {
@@ -63,12 +64,16 @@ type slimEntry struct {
 		Error       scalar `json:"_error"`
 		FailureText scalar `json:"_failureText"` // Playwright's name for _error
 	} `json:"response"`
-	ResourceType   scalar `json:"_resourceType"`
-	Navigation     bool   `json:"_navigation"`
-	BrowserUpgrade bool   `json:"_browserUpgrade"`
+	ResourceType   scalar    `json:"_resourceType"`
+	Navigation     bool      `json:"_navigation"`
+	BrowserUpgrade bool      `json:"_browserUpgrade"`
+	Node           *Node     `json:"_node"`
+	Initiator      initiator `json:"_initiator"`
 
 	// number is its place in the file, from 1.
 	number int
+	// opensPage marks the landing page of a load in another tool's file.
+	opensPage bool
 }
 
 // status is 0 if no response was seen.

@@ -33,6 +33,7 @@ func readForeign(log *slimLog, file []byte) *pb.Visit {
 	}
 	entries, reloads := withoutReloads(all)
 	visit.Requests = requests(entries)
+	inferNodes(entries, visit)
 	title, text := front.words(file)
 	visit.Url, visit.Title, visit.Text = visit.Requests[0].Url, keep(cmp.Or(title, front.title)), keep(text)
 	if start := front.path[0].startTime(); !start.IsZero() {
@@ -70,6 +71,7 @@ func withoutReloads(all []*load) (entries []*slimEntry, reloads int) {
 		default:
 			entries = append(entries, l.entries...)
 		}
+		l.landing().opensPage = true
 		for _, e := range l.path {
 			seen[page(e)] = true
 		}

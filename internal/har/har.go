@@ -29,6 +29,8 @@ type Log struct {
 	Frames []Frame `json:"_frames,omitempty"`
 	// Popups are the addresses of the windows that the page tried to open. None was opened.
 	Popups []string `json:"_popups,omitempty"`
+	// Nodes are the scripts and documents that are not entries.
+	Nodes []Node `json:"_nodes,omitempty"`
 }
 
 // Frame is the top frame, which has no parent, or one inside it.
@@ -79,6 +81,8 @@ type Entry struct {
 	Worker string `json:"_worker,omitempty"`
 	// Initiator is DevTools' Network.Initiator, with asynchronous stacks.
 	Initiator json.RawMessage `json:"_initiator,omitempty"`
+	// Node is its place in the causality tree.
+	Node *Node `json:"_node,omitempty"`
 	// Inferred marks a request that the browser was told to make but does not report.
 	Inferred bool `json:"_inferred,omitempty"`
 }

@@ -77,6 +77,7 @@ func readOwn(log *slimLog) (*pb.Visit, error) {
 		return nil, errors.New("damaged log._visit: it needs a site, a condition and an outcome")
 	}
 	visit.Requests = requests(log.Entries)
+	readNodes(log, visit)
 	return visit, nil
 }
 

@@ -14,6 +14,8 @@ var sections = []struct {
 }{
 	{"Who is watching", []*table{organizations, categories, overview, domains, organizationsDistribution, tagManager,
 		organizationPairs, listEntries}},
+	{"Who brought them in", []*table{inclusions, inclusionDepths}},
+	{"Libraries", []*table{libraryUse, libraries, vulnerableLibraries}},
 	{"How the sites answered", []*table{outcomes, pageKinds, statusClasses, statuses}},
 	{"First and third parties", []*table{parties, internalDistribution, relations, ownership, suffixes, contentTypes}},
 	{"Encryption and redirects", []*table{security, secureDistribution, redirects}},

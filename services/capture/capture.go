@@ -59,6 +59,8 @@ type Capturer struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
+	knownScripts knownScripts
+
 	mu      sync.Mutex
 	browser *browser.Browser // nil once closed
 }

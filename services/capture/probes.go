@@ -35,6 +35,7 @@ var probes = []struct {
 }{
 	{"title and text", (*visit).readText},
 	{"screenshot", (*visit).takeScreenshot},
+	{"libraries", (*visit).readLibraries},
 }
 
 // probe runs the probes. One that fails is a gap; the error says that the page answers none.

@@ -21,15 +21,16 @@ import (
 
 // result is what came of one address.
 type result struct {
-	url         string
-	started     time.Time
-	outcome     pb.Outcome
-	cause       string
-	answered    bool // the address's own server responded
-	title, text string
-	screenshot  []byte
-	gaps        []string
-	log         *har.Log
+	url             string
+	started         time.Time
+	outcome         pb.Outcome
+	cause           string
+	answered        bool // the address's own server responded
+	title, text     string
+	screenshot      []byte
+	gaps            []string
+	log             *har.Log
+	librariesProbed bool
 }
 
 // unvisited is the result for an address that no browser asked for. Its log has the request that would have been first.
@@ -89,7 +90,7 @@ func (c *Capturer) recording(site *pb.Site, condition *pb.Condition, settings *p
 		Site: site, Condition: condition, Settings: settings,
 		Outcome: r.outcome, Cause: strings.ToValidUTF8(r.cause, "\uFFFD"), Url: r.url, StartTime: timestamppb.New(r.started),
 		Recorder: &pb.Recorder{Program: "Onlooker " + version.Version, Browser: c.program.Name + " " + c.program.Version, Sample: c.sample},
-		Title:    r.title, Text: r.text, Gaps: r.gaps,
+		Title:    r.title, Text: r.text, Gaps: r.gaps, LibrariesProbed: r.librariesProbed,
 	}
 	r.log.Version, r.log.Screenshot = "1.2", r.screenshot
 	r.log.Creator = har.Program{Name: "Onlooker", Version: version.Version}

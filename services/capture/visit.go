@@ -37,11 +37,12 @@ var (
 type visit struct {
 	*Capturer
 	*result
-	settings *pb.VisitSettings
-	recorder *recorder.Recorder
-	route    *egress.Route
-	page     *browser.Session
-	hurry    func() (relax func())
+	settings  *pb.VisitSettings
+	recorder  *recorder.Recorder
+	route     *egress.Route
+	page      *browser.Session
+	hurry     func() (relax func())
+	libraries *librarySearch // nil unless asked for
 }
 
 // visit returns an error only for a failure of ours.
@@ -104,6 +105,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	}
 	defer v.route.Close()
 	v.recorder = recorder.New(stop)
+	defer v.searchLibraries(ctx)()
 	state, err := b.NewContext(ctx, v.route.URL(), v)
 	if err != nil {
 		return nil, err
@@ -140,6 +142,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 // Attached sets up each of the visit's targets.
 func (v *visit) Attached(s *browser.Session) {
 	v.recorder.Attached(s)
+	v.keepSources(s)
 	emulate(s, v.program, v.settings)
 }
 

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/onlooker/onlooker/internal/adblock"
+	"github.com/onlooker/onlooker/internal/jslib"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify/trackers"
@@ -34,10 +35,11 @@ const maxProblems = 20
 
 // A Classifier holds compiled rules. It is safe for concurrent use.
 type Classifier struct {
-	info     *pb.RulesInfo
-	domain   func(host string) (domain, suffix string)
-	trackers trackers.Set
-	filters  *adblock.Matcher // nil without filter lists
+	info       *pb.RulesInfo
+	domain     func(host string) (domain, suffix string)
+	trackers   trackers.Set
+	filters    *adblock.Matcher // nil without filter lists
+	advisories []*jslib.Advisories
 
 	listEntries, listOrganizations int
 }
@@ -73,6 +75,7 @@ func New(rules *pb.Rules) (*Classifier, error) {
 		c.load("tracker list", rules.GetTrackers(), c.addTrackers),
 		c.load("additions", rules.GetAdditions(), c.addAdditions),
 		c.load("filter list", rules.GetFilters(), addFilters),
+		c.load("vulnerability list", rules.GetVulnerabilities(), c.addAdvisories),
 	)
 	if err != nil {
 		return nil, err
@@ -80,6 +83,7 @@ func New(rules *pb.Rules) (*Classifier, error) {
 	if filters != nil {
 		c.filters = adblock.New(filters...)
 	}
+	c.addBuiltInAdvisories()
 	c.addDefaults()
 	c.listEntries, c.listOrganizations = trackers.Size(slices.Concat(c.trackers.Additions, c.trackers.Lists)...)
 	c.info.Revision = revision(c.info)

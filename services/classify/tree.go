@@ -76,6 +76,16 @@ type grower struct {
 	root *origin
 }
 
+// explain adds the tree and the libraries to a visit whose recording has them.
+func (p *party) explain(v *pb.Visit, o *origins, root int, out *pb.ClassifiedVisit) {
+	if len(o.byID) == 0 {
+		return
+	}
+	if out.Tree = p.grow(v, o, root); v.GetLibrariesProbed() {
+		listLibraries(out.Tree, out.Summary)
+	}
+}
+
 // grow returns the tree of a visit whose requests have been classified.
 func (p *party) grow(v *pb.Visit, o *origins, root int) *pb.Tree {
 	tree := &pb.Tree{Inferred: v.GetNodesInferred(), Nodes: make([]*pb.TreeNode, 0, len(o.all))}
@@ -123,7 +133,7 @@ func (g *grower) add(n *origin) {
 	n.index = uint32(len(g.tree.Nodes))
 	n.out = &g.slab[n.index]
 	g.tree.Nodes = append(g.tree.Nodes, n.out)
-	n.out.Kind, n.out.Link, n.out.Libraries = n.kind(), link, g.identify(n.GetLibraries())
+	n.out.Kind, n.out.Link = n.kind(), link
 	switch {
 	case n == g.root:
 	case n.classified != nil:
@@ -137,6 +147,7 @@ func (g *grower) add(n *origin) {
 		n.out.Creator = &creator.index
 	}
 	g.label(n, creator)
+	n.out.Libraries = g.identify(n)
 }
 
 // helper matches the files of libraries that make requests for whoever calls them, or wrap the functions that do.

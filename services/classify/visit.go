@@ -33,7 +33,8 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 		first = origin
 	}
 	p := c.party(weburl.Parse(first.GetUrl()).Host)
-	out.Origin, out.Requests = p.classifyAll(requests, route)
+	nodes := newOrigins(v)
+	out.Origin, out.Requests = p.classifyAll(requests, route, nodes)
 	for _, h := range route.hops {
 		internal := p.standing(h.target.Host).relation != pb.Relation_RELATION_EXTERNAL
 		out.Hops = append(out.Hops, &pb.Hop{Url: h.target.String(), Followed: h.followed, Internal: internal, Secure: h.target.Secure()})
@@ -41,6 +42,7 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 	// What a dead site or a bot challenge loads says nothing about the site, least of all that it has no trackers.
 	if v.GetOutcome().Responded() {
 		count(summary, out.Requests, c.filters != nil)
+		p.explain(v, nodes, route.origin, out)
 	}
 	if kind := pageKind(v, out); kind != "" {
 		summary.PageKind = &kind
@@ -49,16 +51,17 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 }
 
 // classifyAll classifies the requests that left the browser.
-func (p *party) classifyAll(requests []*pb.Request, route route) (origin *pb.ClassifiedRequest, rest []*pb.ClassifiedRequest) {
+func (p *party) classifyAll(requests []*pb.Request, route route, nodes *origins) (origin *pb.ClassifiedRequest, rest []*pb.ClassifiedRequest) {
 	slab := make([]pb.ClassifiedRequest, len(requests))
 	rest = make([]*pb.ClassifiedRequest, 0, len(requests)-1)
-	// A blocker judges a request by the page that is showing, whoever the first party is.
+	// A blocker judges a request by its frame or, where that is unknown, by the page that is showing, whoever the first party is.
 	page := weburl.Parse(requests[route.origin].GetUrl()).Host
 	for i, r := range requests {
 		if r.GetBrowserUpgrade() {
 			continue
 		}
-		if p.classify(r, page, &slab[i]); i != route.origin {
+		nodes.all[i].classified, nodes.all[i].place = &slab[i], uint32(len(rest))
+		if p.classify(r, cmp.Or(nodes.documentHost(r), page), &slab[i]); i != route.origin {
 			rest = append(rest, &slab[i])
 		}
 		if i == route.landing || i < route.landing && replacesPage(r) {

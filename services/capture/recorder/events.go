@@ -64,6 +64,7 @@ type event struct {
 	URL                  string       `json:"url"`
 	Request              request      `json:"request"`
 	Initiator            jsonv2.Value `json:"initiator"`
+	Stack                *stackTrace  `json:"stack"`
 	Response             *response    `json:"response"`
 	RedirectResponse     *response    `json:"redirectResponse"`
 	HasExtraInfo         bool         `json:"hasExtraInfo"`

@@ -48,6 +48,9 @@ func (r *Recorder) Record() Record {
 			inferred++
 		}
 	}
+	if r.tree.write(record.Log, hops); r.tree.capped {
+		record.Gaps = append(record.Gaps, fmt.Sprintf("The page reached the cap of %d scripts or frames, so the causes of later requests may be unknown.", maxNodes))
+	}
 	if r.unread > 0 {
 		record.Gaps = append(record.Gaps, fmt.Sprintf("Browser events that could not be decoded in full: %d.", r.unread))
 	}

@@ -25,6 +25,7 @@ type wire struct {
 type hop struct {
 	request
 	chain        *chain
+	node         *node
 	response     *response
 	kind         string // DevTools' resource type
 	frame        string
@@ -59,7 +60,7 @@ func (r *Recorder) current(e *event) *hop {
 
 func (r *Recorder) newHop(s *browser.Session, e *event) *hop {
 	h := &hop{
-		request: e.Request, kind: e.Type, frame: e.FrameID, initiator: e.Initiator,
+		request: e.Request, kind: e.Type, frame: e.FrameID, initiator: e.Initiator, node: r.tree.requested(s, e),
 		document: len(r.top.documents), started: wallTime(e.WallTime), begin: e.Timestamp,
 	}
 	if strings.Contains(s.Kind, "work") {
@@ -89,6 +90,7 @@ func (r *Recorder) requested(s *browser.Session, e *event) {
 		return // a worker's script is announced by both its parent and itself
 	}
 	if !isNetworkURL(e.Request.URL) {
+		r.tree.requestedLocally(s, e)
 		return
 	}
 	h := r.add(s, e)

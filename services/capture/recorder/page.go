@@ -44,7 +44,8 @@ func (t *top) landing() *chain {
 // leadsTo reports whether c is on the way to the landing page. A download that a page starts is not.
 func (t *top) leadsTo(c *chain) bool { return c == t.first || c.committed }
 
-func (r *Recorder) frameAttached(_ *browser.Session, e *event) {
+func (r *Recorder) frameAttached(s *browser.Session, e *event) {
+	r.tree.frameAttached(s, e)
 	r.frame(e.FrameID).Parent = e.ParentFrameID
 }
 
@@ -63,6 +64,7 @@ func (r *Recorder) frameNavigated(_ *browser.Session, e *event) {
 	if r.leaving {
 		return
 	}
+	r.tree.frameNavigated(e)
 	frame := r.frame(e.Frame.ID)
 	frame.Parent, frame.URL = e.Frame.ParentID, e.Frame.URL
 	// A navigation's request ID is its loader's.

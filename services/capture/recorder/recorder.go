@@ -38,6 +38,8 @@ type Recorder struct {
 	hints    []*hop // preloads that early hints asked for
 	busy     map[*hop]bool
 	top      top
+	tree     *tree
+	announce func(*Script)
 	frames   []har.Frame
 	popups   []string
 	dialogs  int
@@ -50,7 +52,7 @@ type Recorder struct {
 
 // New returns a recorder that calls stop, with the reason, if the page reaches a cap.
 func New(stop func(error)) *Recorder {
-	return &Recorder{stop: stop, changed: make(chan struct{}, 1), chains: map[string]*chain{}, held: map[string]*hop{}, busy: map[*hop]bool{}}
+	return &Recorder{stop: stop, changed: make(chan struct{}, 1), chains: map[string]*chain{}, held: map[string]*hop{}, busy: map[*hop]bool{}, tree: newTree()}
 }
 
 // Attached subscribes to a target's events.
@@ -99,6 +101,10 @@ var handlers = map[string]func(*Recorder, *browser.Session, *event){
 
 // Event records one event.
 func (r *Recorder) Event(raw browser.Event) {
+	if raw.Method == "Debugger.scriptParsed" {
+		r.scriptParsed(raw)
+		return
+	}
 	handle := handlers[raw.Method]
 	if handle == nil {
 		return
