@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/remote"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/sides"
+	"github.com/onlooker/onlooker/internal/compare"
 	"github.com/onlooker/onlooker/internal/render"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
@@ -20,9 +23,9 @@ func init() { root.AddCommand(newCompareCommand()) }
 
 type compareFlags struct {
 	sides.Options
-	label, out string
-	ranks      []string
-	json, all  bool
+	label, out, weights string
+	ranks               []string
+	json, all           bool
 }
 
 func newCompareCommand() *cobra.Command {
@@ -38,6 +41,7 @@ snapshot that a run saved. One with several conditions gives a side for each.`,
 		Example: `  onlooker compare out/january out/february --common
   onlooker compare out/variants --condition http,https
   onlooker compare out/sites --by-label sector
+  onlooker compare out/blocked --weights-out weights.json
   onlooker compare dataset:news@1 dataset:news --out out/news-change`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: datasets.call(f.run),
@@ -49,6 +53,7 @@ snapshot that a run saved. One with several conditions gives a side for each.`,
 	flags.StringSliceVar(&f.ranks, "by-rank", nil, "make a side of each of these `bands` of ranks, such as 1-100,101-")
 	flags.BoolVar(&f.Full, "full", false, "count the visits afresh, so that rankings are not cut at their top rows")
 	flags.StringVar(&f.out, "out", "", "also write report.html, comparison.json and tables/*.csv into this `folder`")
+	flags.StringVar(&f.weights, "weights-out", "", "write the endpoint weights of a scan with --probes apis and --blocker to this JSON `file`")
 	flags.BoolVar(&f.json, "json", false, "print the comparison as JSON")
 	flags.BoolVar(&f.all, "all", false, "print every table, not only the headline ones")
 	cmd.MarkFlagsMutuallyExclusive("by-label", "by-rank")
@@ -68,9 +73,15 @@ func (f *compareFlags) run(cmd *cobra.Command, gateway remote.Client, args []str
 	if _, err := os.Stat(filepath.Join(f.out, "report.json")); f.out != "" && err == nil {
 		return badInput(fmt.Errorf("%s holds a report, which the comparison would overwrite: choose another folder", f.out))
 	}
-	comparison, err := f.compare(cmd.Context(), gateway.GatewayServiceClient, args)
+	comparison, study, err := f.compare(cmd.Context(), gateway.GatewayServiceClient, args)
 	if err != nil {
 		return cmp.Or(cmd.Context().Err(), badInput(err))
+	}
+	if f.weights != "" {
+		encoded, _ := json.MarshalIndent(study.Weights(), "", "  ") // names and numbers always encode
+		if err := os.WriteFile(f.weights, append(encoded, '\n'), 0o600); err != nil {
+			return err
+		}
 	}
 	if f.out != "" {
 		if err := render.WriteComparison(f.out, comparison); err != nil {
@@ -84,7 +95,7 @@ func (f *compareFlags) run(cmd *cobra.Command, gateway remote.Client, args []str
 	return render.ComparisonView(comparison).Print(cmd.OutOrStdout(), f.all)
 }
 
-func (f *compareFlags) compare(ctx context.Context, gateway pb.GatewayServiceClient, args []string) (_ *pb.Comparison, err error) {
+func (f *compareFlags) compare(ctx context.Context, gateway pb.GatewayServiceClient, args []string) (_ *pb.Comparison, _ *compare.Blocking, err error) {
 	sources := make([]sides.Source, len(args))
 	for i, arg := range args {
 		if name, ok := strings.CutPrefix(arg, "dataset:"); ok {
@@ -93,8 +104,16 @@ func (f *compareFlags) compare(ctx context.Context, gateway pb.GatewayServiceCli
 			sources[i], err = sides.FromPath(arg)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return sides.Compare(ctx, sources, f.Options)
+	comparison, err := sides.Compare(ctx, sources, f.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	study, err := sides.AddBlocking(ctx, comparison, sources, f.Options)
+	if errors.Is(err, sides.ErrNoBlocking) && f.weights == "" {
+		err = nil
+	}
+	return comparison, study, err
 }

@@ -20,9 +20,9 @@ import (
 
 // ruleFlags choose what classification depends on.
 type ruleFlags struct {
-	firstParty, suffixes         string
-	trackers, additions, filters []string
-	folder                       rulesFolder
+	firstParty, suffixes, weights string
+	trackers, additions, filters  []string
+	folder                        rulesFolder
 }
 
 func (f *ruleFlags) add(flags *pflag.FlagSet) {
@@ -31,6 +31,7 @@ func (f *ruleFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.filters, "filters", nil, "label the requests that this Adblock `FILE`, or downloaded list, would block (repeatable)")
 	flags.StringVar(&f.firstParty, "first-party", "landing", "whose site it is after a redirect: landing or origin")
 	flags.StringVar(&f.suffixes, "suffixes", "all", "the public suffixes that count: all, or icann to leave out private ones such as github.io")
+	flags.StringVar(&f.weights, "weights", "", "score scripts by the endpoint weights in this JSON `FILE`, from compare --weights-out")
 	f.folder.add(flags)
 }
 
@@ -45,6 +46,13 @@ func (f *ruleFlags) rules() (rules *pb.Rules, err error) {
 	}
 	if rules.Filters, err = f.readFiles("--filters", f.filters); err != nil {
 		return nil, err
+	}
+	if f.weights != "" {
+		files, err := f.readFiles("--weights", []string{f.weights})
+		if err != nil {
+			return nil, err
+		}
+		rules.Weights = files[0]
 	}
 	return rules, nil
 }

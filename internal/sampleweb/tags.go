@@ -47,6 +47,8 @@ type tag struct {
 	Beacon string   `json:"beacon,omitempty"`
 	Cookie string   `json:"cookie,omitempty"`
 	Store  string   `json:"store,omitempty"`
+	// Spy is where it sends typed text. Such a tag also fingerprints the browser.
+	Spy string `json:"spy,omitempty"`
 }
 
 // tags are by URL. A script that is not here does nothing.
@@ -71,7 +73,7 @@ var tags = map[string]tag{
 	comscore:    {Load: []string{"https://sb.scorecardresearch.com/b.gif"}},
 	hubSpot:     {Cookie: "hubspotutk", Load: []string{"https://track.hubspot.com/__ptq.gif"}},
 	siteimprove: {Cookie: "nmstat", Load: []string{"https://1.global.siteimproveanalytics.io/image.gif"}},
-	unlisted:    {Cookie: "al_id", Beacon: "https://t.audiencelab.example/hit"},
+	unlisted:    {Cookie: "al_id", Beacon: "https://t.audiencelab.example/hit", Spy: "https://t.audiencelab.example/lead"},
 }
 
 //go:embed assets/tag.js

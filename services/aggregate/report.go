@@ -16,6 +16,7 @@ var sections = []struct {
 		organizationPairs, listEntries}},
 	{"Who brought them in", []*table{inclusions, inclusionDepths}},
 	{"Libraries", []*table{libraryUse, libraries, vulnerableLibraries}},
+	{"What scripts do", scriptTables},
 	{"How the sites answered", []*table{outcomes, pageKinds, statusClasses, statuses}},
 	{"First and third parties", []*table{parties, internalDistribution, relations, ownership, suffixes, contentTypes}},
 	{"Encryption and redirects", []*table{security, secureDistribution, redirects}},

@@ -34,6 +34,7 @@ var probes = []struct {
 	read    func(*visit, context.Context) error
 }{
 	{"title and text", (*visit).readText},
+	{"API calls", (*visit).stopCounting},
 	{"screenshot", (*visit).takeScreenshot},
 	{"libraries", (*visit).readLibraries},
 }

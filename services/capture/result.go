@@ -27,6 +27,8 @@ type result struct {
 	cause           string
 	answered        bool // the address's own server responded
 	title, text     string
+	activity        *pb.ScriptActivity
+	typing          *pb.Typing
 	screenshot      []byte
 	gaps            []string
 	log             *har.Log
@@ -52,6 +54,7 @@ func (v *visit) conclude(cut error) error {
 	}
 	v.log, v.gaps = record.Log, append(v.gaps, record.Gaps...)
 	v.outcome, v.cause = judge(record, v.route.Server(serverOf(record.Landing)).Failure, v.title, cut)
+	v.concludeBehaviour()
 	if cut != nil && v.outcome.Responded() {
 		v.gaps = append(v.gaps, fmt.Sprintf("The visit ended early: %s.", reason(cut)))
 	}
@@ -90,7 +93,8 @@ func (c *Capturer) recording(site *pb.Site, condition *pb.Condition, settings *p
 		Site: site, Condition: condition, Settings: settings,
 		Outcome: r.outcome, Cause: strings.ToValidUTF8(r.cause, "\uFFFD"), Url: r.url, StartTime: timestamppb.New(r.started),
 		Recorder: &pb.Recorder{Program: "Onlooker " + version.Version, Browser: c.program.Name + " " + c.program.Version, Sample: c.sample},
-		Title:    r.title, Text: r.text, Gaps: r.gaps, LibrariesProbed: r.librariesProbed,
+		Title:    r.title, Text: r.text, Gaps: r.gaps,
+		Activity: r.activity, Typing: r.typing, LibrariesProbed: r.librariesProbed,
 	}
 	r.log.Version, r.log.Screenshot = "1.2", r.screenshot
 	r.log.Creator = har.Program{Name: "Onlooker", Version: version.Version}

@@ -39,6 +39,7 @@ type visit struct {
 	*result
 	settings  *pb.VisitSettings
 	recorder  *recorder.Recorder
+	behaviour behaviour
 	route     *egress.Route
 	page      *browser.Session
 	hurry     func() (relax func())
@@ -106,6 +107,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	defer v.route.Close()
 	v.recorder = recorder.New(stop)
 	defer v.searchLibraries(ctx)()
+	v.behaviour = newBehaviour(v.settings, v.recorder)
 	state, err := b.NewContext(ctx, v.route.URL(), v)
 	if err != nil {
 		return nil, err
@@ -123,6 +125,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	if progress := v.recorder.State(); progress.Documents > 0 && !progress.Failed && ctx.Err() == nil {
 		hung := v.probe(ctx, cut != nil)
 		if cut = cmp.Or(cut, hung); hung == nil {
+			v.typeIntoForms(ctx)
 			v.leave(ctx)
 		}
 	}
@@ -144,10 +147,14 @@ func (v *visit) Attached(s *browser.Session) {
 	v.recorder.Attached(s)
 	v.keepSources(s)
 	emulate(s, v.program, v.settings)
+	v.behaviour.attached(s)
 }
 
 // Event passes on each of the visit's events.
-func (v *visit) Event(e browser.Event) { v.recorder.Event(e) }
+func (v *visit) Event(e browser.Event) {
+	v.behaviour.event(e)
+	v.recorder.Event(e)
+}
 
 // watchPage loads the page and stays for the wait. If the page moves on to another, that one gets the same.
 func (v *visit) watchPage(ctx context.Context) error {

@@ -38,7 +38,8 @@ type Classifier struct {
 	info       *pb.RulesInfo
 	domain     func(host string) (domain, suffix string)
 	trackers   trackers.Set
-	filters    *adblock.Matcher // nil without filter lists
+	weights    map[string]uint32 // by endpoint
+	filters    *adblock.Matcher  // nil without filter lists
 	advisories []*jslib.Advisories
 
 	listEntries, listOrganizations int
@@ -75,6 +76,7 @@ func New(rules *pb.Rules) (*Classifier, error) {
 		c.load("tracker list", rules.GetTrackers(), c.addTrackers),
 		c.load("additions", rules.GetAdditions(), c.addAdditions),
 		c.load("filter list", rules.GetFilters(), addFilters),
+		c.loadWeights(rules.GetWeights()),
 		c.load("vulnerability list", rules.GetVulnerabilities(), c.addAdvisories),
 	)
 	if err != nil {

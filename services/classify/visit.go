@@ -42,6 +42,7 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 	// What a dead site or a bot challenge loads says nothing about the site, least of all that it has no trackers.
 	if v.GetOutcome().Responded() {
 		count(summary, out.Requests, c.filters != nil)
+		p.watchScripts(v, out)
 		p.explain(v, nodes, route.origin, out)
 	}
 	if kind := pageKind(v, out); kind != "" {

@@ -1,0 +1,228 @@
+/* exported openLedger */
+
+// These scripts run in the page's own world, before its first line. The page may later replace any built-in, so code
+// that runs after set-up uses only functions saved here, and objects with no prototype: no arrays, no iterators,
+// and no regular expressions, which would change RegExp.$1.
+
+/**
+ * What one script has done since the last report.
+ * @typedef {object} Entry
+ * @property {Record<string, number>} calls
+ * @property {Record<string, object>} canvases
+ * @property {Record<string, number>} measures
+ * @property {Record<string, boolean>} arguments
+ */
+
+/** @typedef {ReturnType<typeof openLedger>} Ledger */
+/** @typedef {(self: any, args: any[], script: string) => void} Watcher */
+
+/**
+ * Keeps the counts of one frame or worker, and reports them as console messages that begin with the token.
+ * A binding would need the Runtime domain, which pages can detect.
+ * @param {string} token
+ */
+function openLedger(token) {
+  // Naming a caller costs a hundred times as much as counting it, so each endpoint gets this many between two reports.
+  const attributions = 200;
+  // So many reports are sent at once, as the frame may be gone after this task. Later ones are gathered.
+  const promptReports = 100;
+  const gatherMillis = 100;
+  const gatherCalls = 1 << 20;
+  const goneCalls = 1000;
+
+  const { apply, defineProperty, deleteProperty, getOwnPropertyDescriptor, setPrototypeOf } = Reflect;
+  const { stringify } = JSON;
+  const { create, keys } = Object;
+  const ErrorType = /** @type {any} */ (Error);
+  const { captureStackTrace } = ErrorType;
+  const scope = /** @type {any} */ (globalThis);
+  const log = findLog();
+  const listen = scope.document && scope.addEventListener.bind(scope, "pagehide", leave, true);
+  const postTask = scope.scheduler?.postTask.bind(scope.scheduler, report, { __proto__: null, delay: gatherMillis });
+  const readSites = { __proto__: null, value: (/** @type {unknown} */ _, /** @type {unknown} */ sites) => sites, configurable: true, writable: true };
+
+  /** @type {Record<string, Entry>} */
+  let scripts = create(null);
+  /** @type {Record<string, boolean>} */
+  let gaps = create(null);
+  /** @type {Hook | null} */
+  let touched = null;
+  let unsent = 0;
+  let limit = gatherCalls;
+  let reports = 0;
+  let due = false;
+  let gone = false;
+  let ownHash = "";
+
+  /**
+   * The handler of the proxies that stand for one endpoint. It counts when a trap is looked up, and has none to give:
+   * the browser then makes the call itself. So no code of ours is on the stack, where it would change error traces,
+   * the initiators of requests and the source of a posted message.
+   */
+  class Hook {
+    /**
+     * @param {string} prefix
+     * @param {string} name
+     */
+    constructor(prefix, name) {
+      this.prefix = prefix;
+      this.name = name;
+      this.calls = 0;
+      /** @type {Hook | null} */
+      this.next = null;
+    }
+    get apply() {
+      return void count(this);
+    }
+    get construct() {
+      return void count(this);
+    }
+  }
+  setPrototypeOf(Hook.prototype, null);
+
+  /**
+   * Counts a call, and returns its script or "".
+   * @param {Hook} hook
+   */
+  function count(hook) {
+    if (hook.calls++ === 0) {
+      hook.next = touched;
+      touched = hook;
+      if (!gone) listen?.(); // again and again, since document.open removes all listeners
+      schedule();
+    }
+    let script = "";
+    if (hook.calls <= attributions) {
+      script = caller();
+      add(script, hook, 1);
+    }
+    if (++unsent >= limit) report();
+    return script;
+  }
+
+  /** @type {(script: string, hook: Hook, n: number) => void} */
+  function add(script, hook, n) {
+    const endpoint = hook.prefix + hook.name;
+    const { calls } = entry(script);
+    calls[endpoint] = (calls[endpoint] ?? 0) + n;
+  }
+
+  /** @param {string} script */
+  function entry(script) {
+    return (scripts[script] ??= /** @type {Entry} */ (
+      /** @type {unknown} */ ({ __proto__: null, calls: create(null), canvases: create(null), measures: create(null), arguments: create(null) })
+    ));
+  }
+
+  /**
+   * Names the innermost script of the page's: by its address, which no sourceURL comment changes, or, if it was made
+   * from text, by "#" and its hash.
+   */
+  function caller() {
+    const formatter = getOwnPropertyDescriptor(ErrorType, "prepareStackTrace");
+    const depth = getOwnPropertyDescriptor(ErrorType, "stackTraceLimit");
+    if (!defineProperty(ErrorType, "prepareStackTrace", /** @type {PropertyDescriptor} */ (readSites))) return "";
+    try {
+      return innermost(3) || innermost(16);
+    } catch {
+      return ""; // the stack is full
+    } finally {
+      restore("prepareStackTrace", formatter);
+      restore("stackTraceLimit", depth);
+    }
+  }
+
+  /** @param {number} depth */
+  function innermost(depth) {
+    const holder = create(null);
+    holder.value = depth;
+    defineProperty(ErrorType, "stackTraceLimit", holder);
+    captureStackTrace(holder, caller);
+    const sites = holder.stack;
+    for (let i = 0; typeof sites === "object" && i < sites.length; i++) {
+      const address = sites[i].getFileName();
+      if (address && address[0] === "h") return /** @type {string} */ (address);
+      const hash = sites[i].getScriptHash();
+      ownHash ||= hash; // the first of all is ours
+      if (hash && hash !== ownHash) return `#${hash}`;
+    }
+    return "";
+  }
+
+  /** @type {(key: string, descriptor?: PropertyDescriptor) => void} */
+  function restore(key, descriptor) {
+    if (descriptor && setPrototypeOf(descriptor, null)) defineProperty(ErrorType, key, descriptor);
+    else deleteProperty(ErrorType, key);
+  }
+
+  async function schedule() {
+    if (due || gone) return;
+    due = true;
+    // A timer would use up an ID, which the page could notice.
+    if (reports >= promptReports && postTask) return void postTask();
+    await undefined;
+    report();
+  }
+
+  function report() {
+    for (; touched; touched = touched.next) {
+      if (touched.calls > attributions) add("", touched, touched.calls - attributions);
+      touched.calls = 0;
+    }
+    if (++reports === promptReports && gone) {
+      gaps.removed = true;
+      limit = goneCalls;
+    }
+    const message = token + stringify({ __proto__: null, scripts, gaps });
+    scripts = create(null);
+    gaps = create(null);
+    unsent = 0;
+    due = false;
+    log(message);
+  }
+
+  /**
+   * A removed frame runs no tasks, yet its parent can go on using its functions. From now on each call is reported at once.
+   * @param {Event} event
+   */
+  function leave(event) {
+    if (!event.isTrusted) return;
+    if (due) report();
+    gone = true;
+    reports = 0;
+    limit = 1;
+  }
+
+  /** A removed frame's console is dead, so the parent's is used where it can be had without the parent's noticing. */
+  function findLog() {
+    try {
+      const { value: theirs } = /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(scope.parent, "console"));
+      const { value: context } = /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(theirs, "context"));
+      if (apply(Function.prototype.toString, context, []) === "function context() { [native code] }") return context().debug;
+    } catch {
+      // A worker has no parent, and one of another origin is out of reach.
+    }
+    return console.debug;
+  }
+
+  return {
+    Hook,
+    count,
+    caller,
+    report,
+    /** Returns what is to be reported of a script. @param {string} script */
+    entry(script) {
+      schedule();
+      return entry(script);
+    },
+    /** Reports something that could not be observed. @param {string} name */
+    gap(name) {
+      schedule();
+      gaps[name] = true;
+    },
+    /** Sends evidence that no later call or task may come to send. */
+    settle() {
+      if (limit === 1 && keys(scripts).length > 0) report();
+    },
+  };
+}
