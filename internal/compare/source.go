@@ -31,7 +31,11 @@ func newSource(results *pb.ConditionResults, name string) *source {
 // ranking lacks may be anything below the cut.
 func (s *source) cell(key string, column *pb.Column) *pb.Cell {
 	if row, ok := s.rows[key]; ok {
-		return row.Cells[column.Name]
+		// A report that another program has rewritten may hold a null.
+		if cell := row.Cells[column.Name]; cell != nil && (cell.Value != nil || cell.Text != nil) {
+			return cell
+		}
+		return nil
 	}
 	// A distribution may stop once it has reached everything.
 	if rows := s.table.GetRows(); s.table.GetChart() == pb.Chart_CHART_CUMULATIVE && len(rows) > 0 {
