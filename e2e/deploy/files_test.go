@@ -3,6 +3,7 @@
 package deploy
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -66,13 +67,13 @@ func TestTheBoardsQueriesParse(t *testing.T) {
 	if err := json.Unmarshal([]byte(read(t, "deploy/monitoring/grafana.json")), &board); err != nil || len(board.Panels) == 0 {
 		t.Fatalf("%d panels: %v", len(board.Panels), err)
 	}
-	rules := "groups:\n- name: board\n  rules:\n"
+	rules := bytes.NewBufferString("groups:\n- name: board\n  rules:\n")
 	for i, panel := range board.Panels {
 		for j, target := range panel.Targets {
-			rules += fmt.Sprintf("  - {record: panel%d_%d, expr: %q}\n", i, j, target.Expr)
+			fmt.Fprintf(rules, "  - {record: panel%d_%d, expr: %q}\n", i, j, target.Expr)
 		}
 	}
 	cmd := harness.Program(t, "promtool", "check", "rules", "/dev/stdin")
-	cmd.Stdin = strings.NewReader(rules)
+	cmd.Stdin = rules
 	harness.Output(t, cmd)
 }

@@ -123,9 +123,9 @@ type rig struct {
 }
 
 // together runs the four services in one process.
-func together(t *testing.T, flags ...string) *rig {
+func together(t *testing.T) *rig {
 	w := newWeb(t)
-	s := harness.Serve(t, slices.Concat(w.flags, flags)...)
+	s := harness.Serve(t, w.flags...)
 	return &rig{w, t, pb.NewGatewayServiceClient(dial(t, s)), s, s, s, s}
 }
 

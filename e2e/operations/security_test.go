@@ -102,15 +102,15 @@ func TestAProxyPasswordIsKeptNowhere(t *testing.T) {
 	s := harness.Serve(t, append(w.flags, "--log-level", "debug", "--proxy", strings.Replace(w.ProxyURL(), "://", "://me:hunter2@", 1))...)
 	s.Dataset("create", "d", "--wait", "100ms")
 	s.Dataset("add", "d", "site1.example", "gone.example")
-	kept := s.Log() + s.Dataset("report", "d", "--json")
+	kept := []string{s.Log(), s.Dataset("report", "d", "--json")}
 	for _, path := range []string{"/metrics", "/v1/datasets/d", "/v1/datasets/d/sites/site1.example/har", "/v1/datasets/d/sites/gone.example/har"} {
 		code, body := fetch(t, http.DefaultClient, "GET "+s.URL+path, "")
-		if kept += body; code != http.StatusOK {
+		if kept = append(kept, body); code != http.StatusOK {
 			t.Errorf("%s: status %d", path, code)
 		}
 	}
 	for _, secret := range []string{"hunter2", "bWU6aHVudGVyMg"} { // as typed, and as in a Proxy-Authorization header
-		if strings.Contains(kept, secret) {
+		if strings.Contains(strings.Join(kept, "\n"), secret) {
 			t.Errorf("%s was kept", secret)
 		}
 	}

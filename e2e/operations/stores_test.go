@@ -106,7 +106,7 @@ func startS3(t *testing.T) string {
 		"server", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=50",
 		"-s3", "-s3.config=" + identities, "-s3.port=" + port, "-s3.port.iceberg=0",
 	}
-	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc") {
+	for flag := range strings.FieldsSeq("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc") {
 		args = append(args, "-"+flag+"="+harness.FreePort(t))
 	}
 	harness.Daemon(t, "weed", args...)
