@@ -32,7 +32,9 @@ type Ticket struct {
 	// repeat. Never 0.
 	Token uint64 `protobuf:"varint,3,opt,name=token,proto3" json:"token,omitempty"`
 	// The archive key of the dataset's Rules message. What a key holds never changes.
-	RulesKey      string `protobuf:"bytes,4,opt,name=rules_key,json=rulesKey,proto3" json:"rules_key,omitempty"`
+	RulesKey string `protobuf:"bytes,4,opt,name=rules_key,json=rulesKey,proto3" json:"rules_key,omitempty"`
+	// The gateway wants sightings of the visits with the acknowledgement, to tell changes from.
+	Sight         bool `protobuf:"varint,60,opt,name=sight,proto3" json:"sight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -93,6 +95,13 @@ func (x *Ticket) GetRulesKey() string {
 		return x.RulesKey
 	}
 	return ""
+}
+
+func (x *Ticket) GetSight() bool {
+	if x != nil {
+		return x.Sight
+	}
+	return false
 }
 
 // CommitRequest is a part of one site's stream.
@@ -1075,13 +1084,14 @@ var File_onlooker_v1_aggregate_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_aggregate_proto_rawDesc = "" +
 	"\n" +
-	"\x1bonlooker/v1/aggregate.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1conlooker/v1/classified.proto\x1a\x18onlooker/v1/report.proto\x1a\x17onlooker/v1/visit.proto\"n\n" +
+	"\x1bonlooker/v1/aggregate.proto\x12\vonlooker.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1conlooker/v1/classified.proto\x1a\x18onlooker/v1/report.proto\x1a\x17onlooker/v1/visit.proto\"\x84\x01\n" +
 	"\x06Ticket\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x01 \x01(\tR\tdatasetId\x12\x12\n" +
 	"\x04site\x18\x02 \x01(\tR\x04site\x12\x14\n" +
 	"\x05token\x18\x03 \x01(\x04R\x05token\x12\x1b\n" +
-	"\trules_key\x18\x04 \x01(\tR\brulesKey\"\xac\x01\n" +
+	"\trules_key\x18\x04 \x01(\tR\brulesKey\x12\x14\n" +
+	"\x05sight\x18< \x01(\bR\x05sight\"\xac\x01\n" +
 	"\rCommitRequest\x12+\n" +
 	"\x06ticket\x18\x01 \x01(\v2\x13.onlooker.v1.TicketR\x06ticket\x122\n" +
 	"\x05visit\x18\x02 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit\x12:\n" +

@@ -406,7 +406,9 @@ type WorkDone struct {
 	// False if a later change to the site came first.
 	Applied bool `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
 	// One for each condition.
-	Outcomes      []Outcome `protobuf:"varint,2,rep,packed,name=outcomes,proto3,enum=onlooker.v1.Outcome" json:"outcomes,omitempty"`
+	Outcomes []Outcome `protobuf:"varint,2,rep,packed,name=outcomes,proto3,enum=onlooker.v1.Outcome" json:"outcomes,omitempty"`
+	// As in SubmitResponse.
+	Sightings     []*Sighting `protobuf:"bytes,60,rep,name=sightings,proto3" json:"sightings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -451,6 +453,13 @@ func (x *WorkDone) GetApplied() bool {
 func (x *WorkDone) GetOutcomes() []Outcome {
 	if x != nil {
 		return x.Outcomes
+	}
+	return nil
+}
+
+func (x *WorkDone) GetSightings() []*Sighting {
+	if x != nil {
+		return x.Sightings
 	}
 	return nil
 }
@@ -557,7 +566,7 @@ var File_onlooker_v1_capture_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_capture_proto_rawDesc = "" +
 	"\n" +
-	"\x19onlooker/v1/capture.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x17onlooker/v1/visit.proto\"q\n" +
+	"\x19onlooker/v1/capture.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x19onlooker/v1/monitor.proto\x1a\x17onlooker/v1/visit.proto\"q\n" +
 	"\x0fDispatchRequest\x12\x14\n" +
 	"\x04want\x18\x01 \x01(\bH\x00R\x04want\x12'\n" +
 	"\x04work\x18\x02 \x01(\v2\x11.onlooker.v1.WorkH\x00R\x04work\x12\x14\n" +
@@ -584,10 +593,11 @@ const file_onlooker_v1_capture_proto_rawDesc = "" +
 	"\x04done\x18\x05 \x01(\v2\x15.onlooker.v1.WorkDoneH\x00R\x04done\x12\x18\n" +
 	"\x06failed\x18\x06 \x01(\tH\x00R\x06failed\x12\x1c\n" +
 	"\breturned\x18\a \x01(\bH\x00R\breturnedB\t\n" +
-	"\amessage\"V\n" +
+	"\amessage\"\x8b\x01\n" +
 	"\bWorkDone\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x120\n" +
-	"\boutcomes\x18\x02 \x03(\x0e2\x14.onlooker.v1.OutcomeR\boutcomes\"n\n" +
+	"\boutcomes\x18\x02 \x03(\x0e2\x14.onlooker.v1.OutcomeR\boutcomes\x123\n" +
+	"\tsightings\x18< \x03(\v2\x15.onlooker.v1.SightingR\tsightings\"n\n" +
 	"\rRecordRequest\x12%\n" +
 	"\x04site\x18\x01 \x01(\v2\x11.onlooker.v1.SiteR\x04site\x126\n" +
 	"\bsettings\x18\x02 \x01(\v2\x1a.onlooker.v1.VisitSettingsR\bsettings\":\n" +
@@ -622,7 +632,8 @@ var file_onlooker_v1_capture_proto_goTypes = []any{
 	(*Site)(nil),             // 8: onlooker.v1.Site
 	(*VisitSettings)(nil),    // 9: onlooker.v1.VisitSettings
 	(Outcome)(0),             // 10: onlooker.v1.Outcome
-	(*Visit)(nil),            // 11: onlooker.v1.Visit
+	(*Sighting)(nil),         // 11: onlooker.v1.Sighting
+	(*Visit)(nil),            // 12: onlooker.v1.Visit
 }
 var file_onlooker_v1_capture_proto_depIdxs = []int32{
 	1,  // 0: onlooker.v1.DispatchRequest.work:type_name -> onlooker.v1.Work
@@ -632,18 +643,19 @@ var file_onlooker_v1_capture_proto_depIdxs = []int32{
 	6,  // 4: onlooker.v1.Work.trace_context:type_name -> onlooker.v1.Work.TraceContextEntry
 	3,  // 5: onlooker.v1.DispatchResponse.done:type_name -> onlooker.v1.WorkDone
 	10, // 6: onlooker.v1.WorkDone.outcomes:type_name -> onlooker.v1.Outcome
-	8,  // 7: onlooker.v1.RecordRequest.site:type_name -> onlooker.v1.Site
-	9,  // 8: onlooker.v1.RecordRequest.settings:type_name -> onlooker.v1.VisitSettings
-	11, // 9: onlooker.v1.RecordResponse.visit:type_name -> onlooker.v1.Visit
-	0,  // 10: onlooker.v1.CaptureService.Dispatch:input_type -> onlooker.v1.DispatchRequest
-	4,  // 11: onlooker.v1.CaptureService.Record:input_type -> onlooker.v1.RecordRequest
-	2,  // 12: onlooker.v1.CaptureService.Dispatch:output_type -> onlooker.v1.DispatchResponse
-	5,  // 13: onlooker.v1.CaptureService.Record:output_type -> onlooker.v1.RecordResponse
-	12, // [12:14] is the sub-list for method output_type
-	10, // [10:12] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	11, // 7: onlooker.v1.WorkDone.sightings:type_name -> onlooker.v1.Sighting
+	8,  // 8: onlooker.v1.RecordRequest.site:type_name -> onlooker.v1.Site
+	9,  // 9: onlooker.v1.RecordRequest.settings:type_name -> onlooker.v1.VisitSettings
+	12, // 10: onlooker.v1.RecordResponse.visit:type_name -> onlooker.v1.Visit
+	0,  // 11: onlooker.v1.CaptureService.Dispatch:input_type -> onlooker.v1.DispatchRequest
+	4,  // 12: onlooker.v1.CaptureService.Record:input_type -> onlooker.v1.RecordRequest
+	2,  // 13: onlooker.v1.CaptureService.Dispatch:output_type -> onlooker.v1.DispatchResponse
+	5,  // 14: onlooker.v1.CaptureService.Record:output_type -> onlooker.v1.RecordResponse
+	13, // [13:15] is the sub-list for method output_type
+	11, // [11:13] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_capture_proto_init() }
@@ -652,6 +664,7 @@ func file_onlooker_v1_capture_proto_init() {
 		return
 	}
 	file_onlooker_v1_aggregate_proto_init()
+	file_onlooker_v1_monitor_proto_init()
 	file_onlooker_v1_visit_proto_init()
 	file_onlooker_v1_capture_proto_msgTypes[0].OneofWrappers = []any{
 		(*DispatchRequest_Want)(nil),

@@ -87,8 +87,10 @@ func (x *SubmitRequest) GetRequests() []*Request {
 
 // SubmitResponse passes aggregate's acknowledgement back.
 type SubmitResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Commit        *CommitResponse        `protobuf:"bytes,1,opt,name=commit,proto3" json:"commit,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Commit *CommitResponse        `protobuf:"bytes,1,opt,name=commit,proto3" json:"commit,omitempty"`
+	// One for each visit, if the ticket asks for them.
+	Sightings     []*Sighting `protobuf:"bytes,60,rep,name=sightings,proto3" json:"sightings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -126,6 +128,13 @@ func (*SubmitResponse) Descriptor() ([]byte, []int) {
 func (x *SubmitResponse) GetCommit() *CommitResponse {
 	if x != nil {
 		return x.Commit
+	}
+	return nil
+}
+
+func (x *SubmitResponse) GetSightings() []*Sighting {
+	if x != nil {
+		return x.Sightings
 	}
 	return nil
 }
@@ -370,13 +379,14 @@ var File_onlooker_v1_classify_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_classify_proto_rawDesc = "" +
 	"\n" +
-	"\x1aonlooker/v1/classify.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x1conlooker/v1/classified.proto\x1a\x17onlooker/v1/rules.proto\x1a\x17onlooker/v1/visit.proto\"\x98\x01\n" +
+	"\x1aonlooker/v1/classify.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x1conlooker/v1/classified.proto\x1a\x19onlooker/v1/monitor.proto\x1a\x17onlooker/v1/rules.proto\x1a\x17onlooker/v1/visit.proto\"\x98\x01\n" +
 	"\rSubmitRequest\x12+\n" +
 	"\x06ticket\x18\x01 \x01(\v2\x13.onlooker.v1.TicketR\x06ticket\x12(\n" +
 	"\x05visit\x18\x02 \x01(\v2\x12.onlooker.v1.VisitR\x05visit\x120\n" +
-	"\brequests\x18\x03 \x03(\v2\x14.onlooker.v1.RequestR\brequests\"E\n" +
+	"\brequests\x18\x03 \x03(\v2\x14.onlooker.v1.RequestR\brequests\"z\n" +
 	"\x0eSubmitResponse\x123\n" +
-	"\x06commit\x18\x01 \x01(\v2\x1b.onlooker.v1.CommitResponseR\x06commit\"\x8d\x01\n" +
+	"\x06commit\x18\x01 \x01(\v2\x1b.onlooker.v1.CommitResponseR\x06commit\x123\n" +
+	"\tsightings\x18< \x03(\v2\x15.onlooker.v1.SightingR\tsightings\"\x8d\x01\n" +
 	"\x0eInspectRequest\x12(\n" +
 	"\x05visit\x18\x01 \x01(\v2\x12.onlooker.v1.VisitR\x05visit\x12\x1d\n" +
 	"\trules_key\x18\x02 \x01(\tH\x00R\brulesKey\x12*\n" +
@@ -419,31 +429,33 @@ var file_onlooker_v1_classify_proto_goTypes = []any{
 	(*Visit)(nil),              // 7: onlooker.v1.Visit
 	(*Request)(nil),            // 8: onlooker.v1.Request
 	(*CommitResponse)(nil),     // 9: onlooker.v1.CommitResponse
-	(*Rules)(nil),              // 10: onlooker.v1.Rules
-	(*ClassifiedVisit)(nil),    // 11: onlooker.v1.ClassifiedVisit
-	(*RulesInfo)(nil),          // 12: onlooker.v1.RulesInfo
+	(*Sighting)(nil),           // 10: onlooker.v1.Sighting
+	(*Rules)(nil),              // 11: onlooker.v1.Rules
+	(*ClassifiedVisit)(nil),    // 12: onlooker.v1.ClassifiedVisit
+	(*RulesInfo)(nil),          // 13: onlooker.v1.RulesInfo
 }
 var file_onlooker_v1_classify_proto_depIdxs = []int32{
 	6,  // 0: onlooker.v1.SubmitRequest.ticket:type_name -> onlooker.v1.Ticket
 	7,  // 1: onlooker.v1.SubmitRequest.visit:type_name -> onlooker.v1.Visit
 	8,  // 2: onlooker.v1.SubmitRequest.requests:type_name -> onlooker.v1.Request
 	9,  // 3: onlooker.v1.SubmitResponse.commit:type_name -> onlooker.v1.CommitResponse
-	7,  // 4: onlooker.v1.InspectRequest.visit:type_name -> onlooker.v1.Visit
-	10, // 5: onlooker.v1.InspectRequest.rules:type_name -> onlooker.v1.Rules
-	11, // 6: onlooker.v1.InspectResponse.visit:type_name -> onlooker.v1.ClassifiedVisit
-	10, // 7: onlooker.v1.CheckRulesRequest.rules:type_name -> onlooker.v1.Rules
-	12, // 8: onlooker.v1.CheckRulesResponse.info:type_name -> onlooker.v1.RulesInfo
-	0,  // 9: onlooker.v1.ClassifyService.Submit:input_type -> onlooker.v1.SubmitRequest
-	2,  // 10: onlooker.v1.ClassifyService.Inspect:input_type -> onlooker.v1.InspectRequest
-	4,  // 11: onlooker.v1.ClassifyService.CheckRules:input_type -> onlooker.v1.CheckRulesRequest
-	1,  // 12: onlooker.v1.ClassifyService.Submit:output_type -> onlooker.v1.SubmitResponse
-	3,  // 13: onlooker.v1.ClassifyService.Inspect:output_type -> onlooker.v1.InspectResponse
-	5,  // 14: onlooker.v1.ClassifyService.CheckRules:output_type -> onlooker.v1.CheckRulesResponse
-	12, // [12:15] is the sub-list for method output_type
-	9,  // [9:12] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	10, // 4: onlooker.v1.SubmitResponse.sightings:type_name -> onlooker.v1.Sighting
+	7,  // 5: onlooker.v1.InspectRequest.visit:type_name -> onlooker.v1.Visit
+	11, // 6: onlooker.v1.InspectRequest.rules:type_name -> onlooker.v1.Rules
+	12, // 7: onlooker.v1.InspectResponse.visit:type_name -> onlooker.v1.ClassifiedVisit
+	11, // 8: onlooker.v1.CheckRulesRequest.rules:type_name -> onlooker.v1.Rules
+	13, // 9: onlooker.v1.CheckRulesResponse.info:type_name -> onlooker.v1.RulesInfo
+	0,  // 10: onlooker.v1.ClassifyService.Submit:input_type -> onlooker.v1.SubmitRequest
+	2,  // 11: onlooker.v1.ClassifyService.Inspect:input_type -> onlooker.v1.InspectRequest
+	4,  // 12: onlooker.v1.ClassifyService.CheckRules:input_type -> onlooker.v1.CheckRulesRequest
+	1,  // 13: onlooker.v1.ClassifyService.Submit:output_type -> onlooker.v1.SubmitResponse
+	3,  // 14: onlooker.v1.ClassifyService.Inspect:output_type -> onlooker.v1.InspectResponse
+	5,  // 15: onlooker.v1.ClassifyService.CheckRules:output_type -> onlooker.v1.CheckRulesResponse
+	13, // [13:16] is the sub-list for method output_type
+	10, // [10:13] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_classify_proto_init() }
@@ -453,6 +465,7 @@ func file_onlooker_v1_classify_proto_init() {
 	}
 	file_onlooker_v1_aggregate_proto_init()
 	file_onlooker_v1_classified_proto_init()
+	file_onlooker_v1_monitor_proto_init()
 	file_onlooker_v1_rules_proto_init()
 	file_onlooker_v1_visit_proto_init()
 	file_onlooker_v1_classify_proto_msgTypes[2].OneofWrappers = []any{

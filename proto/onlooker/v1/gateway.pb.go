@@ -1393,7 +1393,9 @@ type DownloadHarRequest struct {
 	Dataset string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
 	Site    string                 `protobuf:"bytes,2,opt,name=site,proto3" json:"site,omitempty"`
 	// A condition's name, such as "https" or "auto+reject". It may be left out if the site has one visit.
-	Condition     string `protobuf:"bytes,3,opt,name=condition,proto3" json:"condition,omitempty"`
+	Condition string `protobuf:"bytes,3,opt,name=condition,proto3" json:"condition,omitempty"`
+	// In place of a condition: the source of any of the site's archived visits, as a change's evidence gives it.
+	Source        string `protobuf:"bytes,60,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1445,6 +1447,13 @@ func (x *DownloadHarRequest) GetSite() string {
 func (x *DownloadHarRequest) GetCondition() string {
 	if x != nil {
 		return x.Condition
+	}
+	return ""
+}
+
+func (x *DownloadHarRequest) GetSource() string {
+	if x != nil {
+		return x.Source
 	}
 	return ""
 }
@@ -2658,6 +2667,734 @@ func (x *ListSnapshotsResponse) GetNextPageToken() string {
 	return ""
 }
 
+// GetMonitorRequest names a dataset.
+type GetMonitorRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Dataset       string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetMonitorRequest) Reset() {
+	*x = GetMonitorRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetMonitorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetMonitorRequest) ProtoMessage() {}
+
+func (x *GetMonitorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetMonitorRequest.ProtoReflect.Descriptor instead.
+func (*GetMonitorRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *GetMonitorRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+// GetMonitorResponse says how a dataset is watched.
+type GetMonitorResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Monitor       *Monitor               `protobuf:"bytes,1,opt,name=monitor,proto3" json:"monitor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetMonitorResponse) Reset() {
+	*x = GetMonitorResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetMonitorResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetMonitorResponse) ProtoMessage() {}
+
+func (x *GetMonitorResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetMonitorResponse.ProtoReflect.Descriptor instead.
+func (*GetMonitorResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *GetMonitorResponse) GetMonitor() *Monitor {
+	if x != nil {
+		return x.Monitor
+	}
+	return nil
+}
+
+// UpdateMonitorRequest holds what is to change. An absent field stays as it is.
+type UpdateMonitorRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Dataset string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// An empty message ends the schedule.
+	Schedule *Schedule `protobuf:"bytes,2,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	// Turning it off forgets the baselines, and keeps the changes found so far.
+	DetectChanges *bool `protobuf:"varint,3,opt,name=detect_changes,json=detectChanges,proto3,oneof" json:"detect_changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateMonitorRequest) Reset() {
+	*x = UpdateMonitorRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateMonitorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateMonitorRequest) ProtoMessage() {}
+
+func (x *UpdateMonitorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateMonitorRequest.ProtoReflect.Descriptor instead.
+func (*UpdateMonitorRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *UpdateMonitorRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *UpdateMonitorRequest) GetSchedule() *Schedule {
+	if x != nil {
+		return x.Schedule
+	}
+	return nil
+}
+
+func (x *UpdateMonitorRequest) GetDetectChanges() bool {
+	if x != nil && x.DetectChanges != nil {
+		return *x.DetectChanges
+	}
+	return false
+}
+
+// UpdateMonitorResponse says how the dataset is watched now.
+type UpdateMonitorResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Monitor       *Monitor               `protobuf:"bytes,1,opt,name=monitor,proto3" json:"monitor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateMonitorResponse) Reset() {
+	*x = UpdateMonitorResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateMonitorResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateMonitorResponse) ProtoMessage() {}
+
+func (x *UpdateMonitorResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateMonitorResponse.ProtoReflect.Descriptor instead.
+func (*UpdateMonitorResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *UpdateMonitorResponse) GetMonitor() *Monitor {
+	if x != nil {
+		return x.Monitor
+	}
+	return nil
+}
+
+// ListChangesRequest asks for a page of changes.
+type ListChangesRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Dataset string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// Only this site's.
+	Site string `protobuf:"bytes,2,opt,name=site,proto3" json:"site,omitempty"`
+	// 100 by default, 1,000 at most.
+	PageSize uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the page before.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListChangesRequest) Reset() {
+	*x = ListChangesRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListChangesRequest) ProtoMessage() {}
+
+func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListChangesRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{53}
+}
+
+func (x *ListChangesRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *ListChangesRequest) GetSite() string {
+	if x != nil {
+		return x.Site
+	}
+	return ""
+}
+
+func (x *ListChangesRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListChangesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListChangesResponse is a page of changes.
+type ListChangesResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Changes []*Change              `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListChangesResponse) Reset() {
+	*x = ListChangesResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListChangesResponse) ProtoMessage() {}
+
+func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListChangesResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{54}
+}
+
+func (x *ListChangesResponse) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *ListChangesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// WatchChangesRequest says where a stream of changes starts.
+type WatchChangesRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Dataset string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// The ID of the last change received. Empty means from the oldest that is kept.
+	Cursor        string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchChangesRequest) Reset() {
+	*x = WatchChangesRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchChangesRequest) ProtoMessage() {}
+
+func (x *WatchChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchChangesRequest.ProtoReflect.Descriptor instead.
+func (*WatchChangesRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{55}
+}
+
+func (x *WatchChangesRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *WatchChangesRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+// WatchChangesResponse holds a change.
+type WatchChangesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Change        *Change                `protobuf:"bytes,1,opt,name=change,proto3" json:"change,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchChangesResponse) Reset() {
+	*x = WatchChangesResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[56]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchChangesResponse) ProtoMessage() {}
+
+func (x *WatchChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[56]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchChangesResponse.ProtoReflect.Descriptor instead.
+func (*WatchChangesResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{56}
+}
+
+func (x *WatchChangesResponse) GetChange() *Change {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+// CreateWebhookRequest describes a new webhook.
+type CreateWebhookRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Dataset string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// An http or https address that the address guard allows.
+	Url string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	// These two are as in Webhook.
+	Slack         bool `protobuf:"varint,3,opt,name=slack,proto3" json:"slack,omitempty"`
+	IncludeOurs   bool `protobuf:"varint,4,opt,name=include_ours,json=includeOurs,proto3" json:"include_ours,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateWebhookRequest) Reset() {
+	*x = CreateWebhookRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[57]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateWebhookRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateWebhookRequest) ProtoMessage() {}
+
+func (x *CreateWebhookRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[57]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateWebhookRequest.ProtoReflect.Descriptor instead.
+func (*CreateWebhookRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{57}
+}
+
+func (x *CreateWebhookRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *CreateWebhookRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *CreateWebhookRequest) GetSlack() bool {
+	if x != nil {
+		return x.Slack
+	}
+	return false
+}
+
+func (x *CreateWebhookRequest) GetIncludeOurs() bool {
+	if x != nil {
+		return x.IncludeOurs
+	}
+	return false
+}
+
+// CreateWebhookResponse holds the new webhook.
+type CreateWebhookResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Webhook *Webhook               `protobuf:"bytes,1,opt,name=webhook,proto3" json:"webhook,omitempty"`
+	// What Standard Webhooks libraries verify with: "whsec_" and a key in base64. It is never shown again.
+	Secret        string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateWebhookResponse) Reset() {
+	*x = CreateWebhookResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[58]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateWebhookResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateWebhookResponse) ProtoMessage() {}
+
+func (x *CreateWebhookResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[58]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateWebhookResponse.ProtoReflect.Descriptor instead.
+func (*CreateWebhookResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{58}
+}
+
+func (x *CreateWebhookResponse) GetWebhook() *Webhook {
+	if x != nil {
+		return x.Webhook
+	}
+	return nil
+}
+
+func (x *CreateWebhookResponse) GetSecret() string {
+	if x != nil {
+		return x.Secret
+	}
+	return ""
+}
+
+// ListWebhooksRequest names a dataset.
+type ListWebhooksRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Dataset       string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWebhooksRequest) Reset() {
+	*x = ListWebhooksRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[59]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWebhooksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWebhooksRequest) ProtoMessage() {}
+
+func (x *ListWebhooksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[59]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWebhooksRequest.ProtoReflect.Descriptor instead.
+func (*ListWebhooksRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{59}
+}
+
+func (x *ListWebhooksRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+// ListWebhooksResponse holds all of a dataset's webhooks, oldest first.
+type ListWebhooksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Webhooks      []*Webhook             `protobuf:"bytes,1,rep,name=webhooks,proto3" json:"webhooks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWebhooksResponse) Reset() {
+	*x = ListWebhooksResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[60]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWebhooksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWebhooksResponse) ProtoMessage() {}
+
+func (x *ListWebhooksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[60]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWebhooksResponse.ProtoReflect.Descriptor instead.
+func (*ListWebhooksResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{60}
+}
+
+func (x *ListWebhooksResponse) GetWebhooks() []*Webhook {
+	if x != nil {
+		return x.Webhooks
+	}
+	return nil
+}
+
+// DeleteWebhookRequest names a webhook.
+type DeleteWebhookRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Dataset       string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	Webhook       string                 `protobuf:"bytes,2,opt,name=webhook,proto3" json:"webhook,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteWebhookRequest) Reset() {
+	*x = DeleteWebhookRequest{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[61]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteWebhookRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteWebhookRequest) ProtoMessage() {}
+
+func (x *DeleteWebhookRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[61]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteWebhookRequest.ProtoReflect.Descriptor instead.
+func (*DeleteWebhookRequest) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{61}
+}
+
+func (x *DeleteWebhookRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *DeleteWebhookRequest) GetWebhook() string {
+	if x != nil {
+		return x.Webhook
+	}
+	return ""
+}
+
+// DeleteWebhookResponse acknowledges a deletion.
+type DeleteWebhookResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteWebhookResponse) Reset() {
+	*x = DeleteWebhookResponse{}
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[62]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteWebhookResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteWebhookResponse) ProtoMessage() {}
+
+func (x *DeleteWebhookResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[62]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteWebhookResponse.ProtoReflect.Descriptor instead.
+func (*DeleteWebhookResponse) Descriptor() ([]byte, []int) {
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{62}
+}
+
 // VisitSiteRequest says what to visit, and how.
 type VisitSiteRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2673,7 +3410,7 @@ type VisitSiteRequest struct {
 
 func (x *VisitSiteRequest) Reset() {
 	*x = VisitSiteRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2685,7 +3422,7 @@ func (x *VisitSiteRequest) String() string {
 func (*VisitSiteRequest) ProtoMessage() {}
 
 func (x *VisitSiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[49]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2698,7 +3435,7 @@ func (x *VisitSiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitSiteRequest.ProtoReflect.Descriptor instead.
 func (*VisitSiteRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{49}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *VisitSiteRequest) GetSite() string {
@@ -2734,7 +3471,7 @@ type VisitSiteResponse struct {
 
 func (x *VisitSiteResponse) Reset() {
 	*x = VisitSiteResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2746,7 +3483,7 @@ func (x *VisitSiteResponse) String() string {
 func (*VisitSiteResponse) ProtoMessage() {}
 
 func (x *VisitSiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[50]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2759,7 +3496,7 @@ func (x *VisitSiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitSiteResponse.ProtoReflect.Descriptor instead.
 func (*VisitSiteResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{50}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *VisitSiteResponse) GetVisits() []*ClassifiedVisit {
@@ -2789,7 +3526,7 @@ type ClassifyHarRequest struct {
 
 func (x *ClassifyHarRequest) Reset() {
 	*x = ClassifyHarRequest{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[51]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2801,7 +3538,7 @@ func (x *ClassifyHarRequest) String() string {
 func (*ClassifyHarRequest) ProtoMessage() {}
 
 func (x *ClassifyHarRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[51]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2814,7 +3551,7 @@ func (x *ClassifyHarRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassifyHarRequest.ProtoReflect.Descriptor instead.
 func (*ClassifyHarRequest) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{51}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *ClassifyHarRequest) GetRules() *Rules {
@@ -2841,7 +3578,7 @@ type ClassifyHarResponse struct {
 
 func (x *ClassifyHarResponse) Reset() {
 	*x = ClassifyHarResponse{}
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[52]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2853,7 +3590,7 @@ func (x *ClassifyHarResponse) String() string {
 func (*ClassifyHarResponse) ProtoMessage() {}
 
 func (x *ClassifyHarResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_onlooker_v1_gateway_proto_msgTypes[52]
+	mi := &file_onlooker_v1_gateway_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2866,7 +3603,7 @@ func (x *ClassifyHarResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassifyHarResponse.ProtoReflect.Descriptor instead.
 func (*ClassifyHarResponse) Descriptor() ([]byte, []int) {
-	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{52}
+	return file_onlooker_v1_gateway_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *ClassifyHarResponse) GetVisit() *ClassifiedVisit {
@@ -2880,7 +3617,7 @@ var File_onlooker_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x19onlooker/v1/gateway.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x1conlooker/v1/classified.proto\x1a\x19onlooker/v1/dataset.proto\x1a\x18onlooker/v1/policy.proto\x1a\x18onlooker/v1/report.proto\x1a\x17onlooker/v1/rules.proto\x1a\x17onlooker/v1/visit.proto\"\xfc\x01\n" +
+	"\x19onlooker/v1/gateway.proto\x12\vonlooker.v1\x1a\x1bonlooker/v1/aggregate.proto\x1a\x1conlooker/v1/classified.proto\x1a\x19onlooker/v1/dataset.proto\x1a\x19onlooker/v1/monitor.proto\x1a\x18onlooker/v1/policy.proto\x1a\x18onlooker/v1/report.proto\x1a\x17onlooker/v1/rules.proto\x1a\x17onlooker/v1/visit.proto\"\xfc\x01\n" +
 	"\x14CreateDatasetRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x126\n" +
 	"\bsettings\x18\x02 \x01(\v2\x1a.onlooker.v1.VisitSettingsR\bsettings\x12(\n" +
@@ -2967,11 +3704,12 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\x06visits\x18\x02 \x03(\v2\x1c.onlooker.v1.ClassifiedVisitR\x06visits\x122\n" +
 	"\n" +
 	"recordings\x18\x03 \x03(\v2\x12.onlooker.v1.VisitR\n" +
-	"recordings\"`\n" +
+	"recordings\"x\n" +
 	"\x12DownloadHarRequest\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x12\n" +
 	"\x04site\x18\x02 \x01(\tR\x04site\x12\x1c\n" +
-	"\tcondition\x18\x03 \x01(\tR\tcondition\")\n" +
+	"\tcondition\x18\x03 \x01(\tR\tcondition\x12\x16\n" +
+	"\x06source\x18< \x01(\tR\x06source\")\n" +
 	"\x13DownloadHarResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"`\n" +
 	"\x13ExportVisitsRequest\x12\x18\n" +
@@ -3041,7 +3779,48 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"t\n" +
 	"\x15ListSnapshotsResponse\x123\n" +
 	"\tsnapshots\x18\x01 \x03(\v2\x15.onlooker.v1.SnapshotR\tsnapshots\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x88\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"-\n" +
+	"\x11GetMonitorRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\"D\n" +
+	"\x12GetMonitorResponse\x12.\n" +
+	"\amonitor\x18\x01 \x01(\v2\x14.onlooker.v1.MonitorR\amonitor\"\xa2\x01\n" +
+	"\x14UpdateMonitorRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\x121\n" +
+	"\bschedule\x18\x02 \x01(\v2\x15.onlooker.v1.ScheduleR\bschedule\x12*\n" +
+	"\x0edetect_changes\x18\x03 \x01(\bH\x00R\rdetectChanges\x88\x01\x01B\x11\n" +
+	"\x0f_detect_changes\"G\n" +
+	"\x15UpdateMonitorResponse\x12.\n" +
+	"\amonitor\x18\x01 \x01(\v2\x14.onlooker.v1.MonitorR\amonitor\"~\n" +
+	"\x12ListChangesRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\x12\x12\n" +
+	"\x04site\x18\x02 \x01(\tR\x04site\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"l\n" +
+	"\x13ListChangesResponse\x12-\n" +
+	"\achanges\x18\x01 \x03(\v2\x13.onlooker.v1.ChangeR\achanges\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"G\n" +
+	"\x13WatchChangesRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\x12\x16\n" +
+	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"C\n" +
+	"\x14WatchChangesResponse\x12+\n" +
+	"\x06change\x18\x01 \x01(\v2\x13.onlooker.v1.ChangeR\x06change\"{\n" +
+	"\x14CreateWebhookRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\x12\x10\n" +
+	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
+	"\x05slack\x18\x03 \x01(\bR\x05slack\x12!\n" +
+	"\finclude_ours\x18\x04 \x01(\bR\vincludeOurs\"_\n" +
+	"\x15CreateWebhookResponse\x12.\n" +
+	"\awebhook\x18\x01 \x01(\v2\x14.onlooker.v1.WebhookR\awebhook\x12\x16\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\"/\n" +
+	"\x13ListWebhooksRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\"H\n" +
+	"\x14ListWebhooksResponse\x120\n" +
+	"\bwebhooks\x18\x01 \x03(\v2\x14.onlooker.v1.WebhookR\bwebhooks\"J\n" +
+	"\x14DeleteWebhookRequest\x12\x18\n" +
+	"\adataset\x18\x01 \x01(\tR\adataset\x12\x18\n" +
+	"\awebhook\x18\x02 \x01(\tR\awebhook\"\x17\n" +
+	"\x15DeleteWebhookResponse\"\x88\x01\n" +
 	"\x10VisitSiteRequest\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\tR\x04site\x126\n" +
 	"\bsettings\x18\x02 \x01(\v2\x1a.onlooker.v1.VisitSettingsR\bsettings\x12(\n" +
@@ -3055,7 +3834,7 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\x05rules\x18\x01 \x01(\v2\x12.onlooker.v1.RulesR\x05rules\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"I\n" +
 	"\x13ClassifyHarResponse\x122\n" +
-	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit2\xd0\x13\n" +
+	"\x05visit\x18\x01 \x01(\v2\x1c.onlooker.v1.ClassifiedVisitR\x05visit2\xb9\x18\n" +
 	"\x0eGatewayService\x12V\n" +
 	"\rCreateDataset\x12!.onlooker.v1.CreateDatasetRequest\x1a\".onlooker.v1.CreateDatasetResponse\x12R\n" +
 	"\n" +
@@ -3086,7 +3865,15 @@ const file_onlooker_v1_gateway_proto_rawDesc = "" +
 	"\rListSnapshots\x12!.onlooker.v1.ListSnapshotsRequest\x1a\".onlooker.v1.ListSnapshotsResponse\"\x03\x90\x02\x01\x12J\n" +
 	"\tSetPolicy\x12\x1d.onlooker.v1.SetPolicyRequest\x1a\x1e.onlooker.v1.SetPolicyResponse\x12O\n" +
 	"\tGetPolicy\x12\x1d.onlooker.v1.GetPolicyRequest\x1a\x1e.onlooker.v1.GetPolicyResponse\"\x03\x90\x02\x01\x12^\n" +
-	"\x0eListViolations\x12\".onlooker.v1.ListViolationsRequest\x1a#.onlooker.v1.ListViolationsResponse\"\x03\x90\x02\x01\x12J\n" +
+	"\x0eListViolations\x12\".onlooker.v1.ListViolationsRequest\x1a#.onlooker.v1.ListViolationsResponse\"\x03\x90\x02\x01\x12R\n" +
+	"\n" +
+	"GetMonitor\x12\x1e.onlooker.v1.GetMonitorRequest\x1a\x1f.onlooker.v1.GetMonitorResponse\"\x03\x90\x02\x01\x12V\n" +
+	"\rUpdateMonitor\x12!.onlooker.v1.UpdateMonitorRequest\x1a\".onlooker.v1.UpdateMonitorResponse\x12U\n" +
+	"\vListChanges\x12\x1f.onlooker.v1.ListChangesRequest\x1a .onlooker.v1.ListChangesResponse\"\x03\x90\x02\x01\x12Z\n" +
+	"\fWatchChanges\x12 .onlooker.v1.WatchChangesRequest\x1a!.onlooker.v1.WatchChangesResponse\"\x03\x90\x02\x010\x01\x12V\n" +
+	"\rCreateWebhook\x12!.onlooker.v1.CreateWebhookRequest\x1a\".onlooker.v1.CreateWebhookResponse\x12X\n" +
+	"\fListWebhooks\x12 .onlooker.v1.ListWebhooksRequest\x1a!.onlooker.v1.ListWebhooksResponse\"\x03\x90\x02\x01\x12V\n" +
+	"\rDeleteWebhook\x12!.onlooker.v1.DeleteWebhookRequest\x1a\".onlooker.v1.DeleteWebhookResponse\x12J\n" +
 	"\tVisitSite\x12\x1d.onlooker.v1.VisitSiteRequest\x1a\x1e.onlooker.v1.VisitSiteResponse\x12W\n" +
 	"\vClassifyHar\x12\x1f.onlooker.v1.ClassifyHarRequest\x1a .onlooker.v1.ClassifyHarResponse\"\x03\x90\x02\x01(\x01B;Z9github.com/onlooker/onlooker/proto/onlooker/v1;onlookerv1b\x06proto3"
 
@@ -3102,7 +3889,7 @@ func file_onlooker_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_onlooker_v1_gateway_proto_rawDescData
 }
 
-var file_onlooker_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
+var file_onlooker_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 67)
 var file_onlooker_v1_gateway_proto_goTypes = []any{
 	(*CreateDatasetRequest)(nil),     // 0: onlooker.v1.CreateDatasetRequest
 	(*CreateDatasetResponse)(nil),    // 1: onlooker.v1.CreateDatasetResponse
@@ -3153,137 +3940,176 @@ var file_onlooker_v1_gateway_proto_goTypes = []any{
 	(*GetTableResponse)(nil),         // 46: onlooker.v1.GetTableResponse
 	(*ListSnapshotsRequest)(nil),     // 47: onlooker.v1.ListSnapshotsRequest
 	(*ListSnapshotsResponse)(nil),    // 48: onlooker.v1.ListSnapshotsResponse
-	(*VisitSiteRequest)(nil),         // 49: onlooker.v1.VisitSiteRequest
-	(*VisitSiteResponse)(nil),        // 50: onlooker.v1.VisitSiteResponse
-	(*ClassifyHarRequest)(nil),       // 51: onlooker.v1.ClassifyHarRequest
-	(*ClassifyHarResponse)(nil),      // 52: onlooker.v1.ClassifyHarResponse
-	(*VisitSettings)(nil),            // 53: onlooker.v1.VisitSettings
-	(*Rules)(nil),                    // 54: onlooker.v1.Rules
-	(*Derivation)(nil),               // 55: onlooker.v1.Derivation
-	(*Dataset)(nil),                  // 56: onlooker.v1.Dataset
-	(*Run)(nil),                      // 57: onlooker.v1.Run
-	(*Site)(nil),                     // 58: onlooker.v1.Site
-	(*Condition)(nil),                // 59: onlooker.v1.Condition
-	(*SiteFilter)(nil),               // 60: onlooker.v1.SiteFilter
-	(*CommittedSite)(nil),            // 61: onlooker.v1.CommittedSite
-	(*ClassifiedVisit)(nil),          // 62: onlooker.v1.ClassifiedVisit
-	(*Visit)(nil),                    // 63: onlooker.v1.Visit
-	(*Report)(nil),                   // 64: onlooker.v1.Report
-	(*Table)(nil),                    // 65: onlooker.v1.Table
-	(*Snapshot)(nil),                 // 66: onlooker.v1.Snapshot
-	(*DownloadEvidenceRequest)(nil),  // 67: onlooker.v1.DownloadEvidenceRequest
-	(*SetPolicyRequest)(nil),         // 68: onlooker.v1.SetPolicyRequest
-	(*GetPolicyRequest)(nil),         // 69: onlooker.v1.GetPolicyRequest
-	(*ListViolationsRequest)(nil),    // 70: onlooker.v1.ListViolationsRequest
-	(*DownloadEvidenceResponse)(nil), // 71: onlooker.v1.DownloadEvidenceResponse
-	(*SetPolicyResponse)(nil),        // 72: onlooker.v1.SetPolicyResponse
-	(*GetPolicyResponse)(nil),        // 73: onlooker.v1.GetPolicyResponse
-	(*ListViolationsResponse)(nil),   // 74: onlooker.v1.ListViolationsResponse
+	(*GetMonitorRequest)(nil),        // 49: onlooker.v1.GetMonitorRequest
+	(*GetMonitorResponse)(nil),       // 50: onlooker.v1.GetMonitorResponse
+	(*UpdateMonitorRequest)(nil),     // 51: onlooker.v1.UpdateMonitorRequest
+	(*UpdateMonitorResponse)(nil),    // 52: onlooker.v1.UpdateMonitorResponse
+	(*ListChangesRequest)(nil),       // 53: onlooker.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),      // 54: onlooker.v1.ListChangesResponse
+	(*WatchChangesRequest)(nil),      // 55: onlooker.v1.WatchChangesRequest
+	(*WatchChangesResponse)(nil),     // 56: onlooker.v1.WatchChangesResponse
+	(*CreateWebhookRequest)(nil),     // 57: onlooker.v1.CreateWebhookRequest
+	(*CreateWebhookResponse)(nil),    // 58: onlooker.v1.CreateWebhookResponse
+	(*ListWebhooksRequest)(nil),      // 59: onlooker.v1.ListWebhooksRequest
+	(*ListWebhooksResponse)(nil),     // 60: onlooker.v1.ListWebhooksResponse
+	(*DeleteWebhookRequest)(nil),     // 61: onlooker.v1.DeleteWebhookRequest
+	(*DeleteWebhookResponse)(nil),    // 62: onlooker.v1.DeleteWebhookResponse
+	(*VisitSiteRequest)(nil),         // 63: onlooker.v1.VisitSiteRequest
+	(*VisitSiteResponse)(nil),        // 64: onlooker.v1.VisitSiteResponse
+	(*ClassifyHarRequest)(nil),       // 65: onlooker.v1.ClassifyHarRequest
+	(*ClassifyHarResponse)(nil),      // 66: onlooker.v1.ClassifyHarResponse
+	(*VisitSettings)(nil),            // 67: onlooker.v1.VisitSettings
+	(*Rules)(nil),                    // 68: onlooker.v1.Rules
+	(*Derivation)(nil),               // 69: onlooker.v1.Derivation
+	(*Dataset)(nil),                  // 70: onlooker.v1.Dataset
+	(*Run)(nil),                      // 71: onlooker.v1.Run
+	(*Site)(nil),                     // 72: onlooker.v1.Site
+	(*Condition)(nil),                // 73: onlooker.v1.Condition
+	(*SiteFilter)(nil),               // 74: onlooker.v1.SiteFilter
+	(*CommittedSite)(nil),            // 75: onlooker.v1.CommittedSite
+	(*ClassifiedVisit)(nil),          // 76: onlooker.v1.ClassifiedVisit
+	(*Visit)(nil),                    // 77: onlooker.v1.Visit
+	(*Report)(nil),                   // 78: onlooker.v1.Report
+	(*Table)(nil),                    // 79: onlooker.v1.Table
+	(*Snapshot)(nil),                 // 80: onlooker.v1.Snapshot
+	(*Monitor)(nil),                  // 81: onlooker.v1.Monitor
+	(*Schedule)(nil),                 // 82: onlooker.v1.Schedule
+	(*Change)(nil),                   // 83: onlooker.v1.Change
+	(*Webhook)(nil),                  // 84: onlooker.v1.Webhook
+	(*DownloadEvidenceRequest)(nil),  // 85: onlooker.v1.DownloadEvidenceRequest
+	(*SetPolicyRequest)(nil),         // 86: onlooker.v1.SetPolicyRequest
+	(*GetPolicyRequest)(nil),         // 87: onlooker.v1.GetPolicyRequest
+	(*ListViolationsRequest)(nil),    // 88: onlooker.v1.ListViolationsRequest
+	(*DownloadEvidenceResponse)(nil), // 89: onlooker.v1.DownloadEvidenceResponse
+	(*SetPolicyResponse)(nil),        // 90: onlooker.v1.SetPolicyResponse
+	(*GetPolicyResponse)(nil),        // 91: onlooker.v1.GetPolicyResponse
+	(*ListViolationsResponse)(nil),   // 92: onlooker.v1.ListViolationsResponse
 }
 var file_onlooker_v1_gateway_proto_depIdxs = []int32{
-	53, // 0: onlooker.v1.CreateDatasetRequest.settings:type_name -> onlooker.v1.VisitSettings
-	54, // 1: onlooker.v1.CreateDatasetRequest.rules:type_name -> onlooker.v1.Rules
-	55, // 2: onlooker.v1.CreateDatasetRequest.derivation:type_name -> onlooker.v1.Derivation
-	56, // 3: onlooker.v1.CreateDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
-	56, // 4: onlooker.v1.GetDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
-	56, // 5: onlooker.v1.ListDatasetsResponse.datasets:type_name -> onlooker.v1.Dataset
-	54, // 6: onlooker.v1.RebuildDatasetRequest.rules:type_name -> onlooker.v1.Rules
-	57, // 7: onlooker.v1.RebuildDatasetResponse.run:type_name -> onlooker.v1.Run
-	58, // 8: onlooker.v1.AddSitesRequest.sites:type_name -> onlooker.v1.Site
-	57, // 9: onlooker.v1.AddSitesResponse.run:type_name -> onlooker.v1.Run
-	58, // 10: onlooker.v1.BulkAddSitesRequest.sites:type_name -> onlooker.v1.Site
-	57, // 11: onlooker.v1.BulkAddSitesResponse.run:type_name -> onlooker.v1.Run
-	58, // 12: onlooker.v1.ImportHarsRequest.site:type_name -> onlooker.v1.Site
+	67, // 0: onlooker.v1.CreateDatasetRequest.settings:type_name -> onlooker.v1.VisitSettings
+	68, // 1: onlooker.v1.CreateDatasetRequest.rules:type_name -> onlooker.v1.Rules
+	69, // 2: onlooker.v1.CreateDatasetRequest.derivation:type_name -> onlooker.v1.Derivation
+	70, // 3: onlooker.v1.CreateDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
+	70, // 4: onlooker.v1.GetDatasetResponse.dataset:type_name -> onlooker.v1.Dataset
+	70, // 5: onlooker.v1.ListDatasetsResponse.datasets:type_name -> onlooker.v1.Dataset
+	68, // 6: onlooker.v1.RebuildDatasetRequest.rules:type_name -> onlooker.v1.Rules
+	71, // 7: onlooker.v1.RebuildDatasetResponse.run:type_name -> onlooker.v1.Run
+	72, // 8: onlooker.v1.AddSitesRequest.sites:type_name -> onlooker.v1.Site
+	71, // 9: onlooker.v1.AddSitesResponse.run:type_name -> onlooker.v1.Run
+	72, // 10: onlooker.v1.BulkAddSitesRequest.sites:type_name -> onlooker.v1.Site
+	71, // 11: onlooker.v1.BulkAddSitesResponse.run:type_name -> onlooker.v1.Run
+	72, // 12: onlooker.v1.ImportHarsRequest.site:type_name -> onlooker.v1.Site
 	18, // 13: onlooker.v1.ImportHarsResponse.files:type_name -> onlooker.v1.ImportedHar
-	59, // 14: onlooker.v1.ImportedHar.condition:type_name -> onlooker.v1.Condition
-	60, // 15: onlooker.v1.ListSitesRequest.filter:type_name -> onlooker.v1.SiteFilter
-	61, // 16: onlooker.v1.ListSitesResponse.sites:type_name -> onlooker.v1.CommittedSite
-	58, // 17: onlooker.v1.GetSiteResponse.site:type_name -> onlooker.v1.Site
-	62, // 18: onlooker.v1.GetSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
-	63, // 19: onlooker.v1.GetSiteResponse.recordings:type_name -> onlooker.v1.Visit
-	60, // 20: onlooker.v1.ExportVisitsRequest.filter:type_name -> onlooker.v1.SiteFilter
-	62, // 21: onlooker.v1.ExportVisitsResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
-	57, // 22: onlooker.v1.StartRunResponse.run:type_name -> onlooker.v1.Run
-	57, // 23: onlooker.v1.GetRunResponse.run:type_name -> onlooker.v1.Run
-	57, // 24: onlooker.v1.ListRunsResponse.runs:type_name -> onlooker.v1.Run
-	57, // 25: onlooker.v1.WatchRunResponse.run:type_name -> onlooker.v1.Run
-	57, // 26: onlooker.v1.PauseRunResponse.run:type_name -> onlooker.v1.Run
-	57, // 27: onlooker.v1.ResumeRunResponse.run:type_name -> onlooker.v1.Run
-	57, // 28: onlooker.v1.CancelRunResponse.run:type_name -> onlooker.v1.Run
-	64, // 29: onlooker.v1.GetReportResponse.report:type_name -> onlooker.v1.Report
-	65, // 30: onlooker.v1.GetTableResponse.table:type_name -> onlooker.v1.Table
-	66, // 31: onlooker.v1.ListSnapshotsResponse.snapshots:type_name -> onlooker.v1.Snapshot
-	53, // 32: onlooker.v1.VisitSiteRequest.settings:type_name -> onlooker.v1.VisitSettings
-	54, // 33: onlooker.v1.VisitSiteRequest.rules:type_name -> onlooker.v1.Rules
-	62, // 34: onlooker.v1.VisitSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
-	63, // 35: onlooker.v1.VisitSiteResponse.recordings:type_name -> onlooker.v1.Visit
-	54, // 36: onlooker.v1.ClassifyHarRequest.rules:type_name -> onlooker.v1.Rules
-	62, // 37: onlooker.v1.ClassifyHarResponse.visit:type_name -> onlooker.v1.ClassifiedVisit
-	0,  // 38: onlooker.v1.GatewayService.CreateDataset:input_type -> onlooker.v1.CreateDatasetRequest
-	2,  // 39: onlooker.v1.GatewayService.GetDataset:input_type -> onlooker.v1.GetDatasetRequest
-	4,  // 40: onlooker.v1.GatewayService.ListDatasets:input_type -> onlooker.v1.ListDatasetsRequest
-	6,  // 41: onlooker.v1.GatewayService.RebuildDataset:input_type -> onlooker.v1.RebuildDatasetRequest
-	8,  // 42: onlooker.v1.GatewayService.VerifyDataset:input_type -> onlooker.v1.VerifyDatasetRequest
-	10, // 43: onlooker.v1.GatewayService.DeleteDataset:input_type -> onlooker.v1.DeleteDatasetRequest
-	12, // 44: onlooker.v1.GatewayService.AddSites:input_type -> onlooker.v1.AddSitesRequest
-	14, // 45: onlooker.v1.GatewayService.BulkAddSites:input_type -> onlooker.v1.BulkAddSitesRequest
-	16, // 46: onlooker.v1.GatewayService.ImportHars:input_type -> onlooker.v1.ImportHarsRequest
-	19, // 47: onlooker.v1.GatewayService.RemoveSites:input_type -> onlooker.v1.RemoveSitesRequest
-	21, // 48: onlooker.v1.GatewayService.ListSites:input_type -> onlooker.v1.ListSitesRequest
-	23, // 49: onlooker.v1.GatewayService.GetSite:input_type -> onlooker.v1.GetSiteRequest
-	25, // 50: onlooker.v1.GatewayService.DownloadHar:input_type -> onlooker.v1.DownloadHarRequest
-	67, // 51: onlooker.v1.GatewayService.DownloadEvidence:input_type -> onlooker.v1.DownloadEvidenceRequest
-	27, // 52: onlooker.v1.GatewayService.ExportVisits:input_type -> onlooker.v1.ExportVisitsRequest
-	29, // 53: onlooker.v1.GatewayService.StartRun:input_type -> onlooker.v1.StartRunRequest
-	31, // 54: onlooker.v1.GatewayService.GetRun:input_type -> onlooker.v1.GetRunRequest
-	33, // 55: onlooker.v1.GatewayService.ListRuns:input_type -> onlooker.v1.ListRunsRequest
-	35, // 56: onlooker.v1.GatewayService.WatchRun:input_type -> onlooker.v1.WatchRunRequest
-	37, // 57: onlooker.v1.GatewayService.PauseRun:input_type -> onlooker.v1.PauseRunRequest
-	39, // 58: onlooker.v1.GatewayService.ResumeRun:input_type -> onlooker.v1.ResumeRunRequest
-	41, // 59: onlooker.v1.GatewayService.CancelRun:input_type -> onlooker.v1.CancelRunRequest
-	43, // 60: onlooker.v1.GatewayService.GetReport:input_type -> onlooker.v1.GetReportRequest
-	45, // 61: onlooker.v1.GatewayService.GetTable:input_type -> onlooker.v1.GetTableRequest
-	47, // 62: onlooker.v1.GatewayService.ListSnapshots:input_type -> onlooker.v1.ListSnapshotsRequest
-	68, // 63: onlooker.v1.GatewayService.SetPolicy:input_type -> onlooker.v1.SetPolicyRequest
-	69, // 64: onlooker.v1.GatewayService.GetPolicy:input_type -> onlooker.v1.GetPolicyRequest
-	70, // 65: onlooker.v1.GatewayService.ListViolations:input_type -> onlooker.v1.ListViolationsRequest
-	49, // 66: onlooker.v1.GatewayService.VisitSite:input_type -> onlooker.v1.VisitSiteRequest
-	51, // 67: onlooker.v1.GatewayService.ClassifyHar:input_type -> onlooker.v1.ClassifyHarRequest
-	1,  // 68: onlooker.v1.GatewayService.CreateDataset:output_type -> onlooker.v1.CreateDatasetResponse
-	3,  // 69: onlooker.v1.GatewayService.GetDataset:output_type -> onlooker.v1.GetDatasetResponse
-	5,  // 70: onlooker.v1.GatewayService.ListDatasets:output_type -> onlooker.v1.ListDatasetsResponse
-	7,  // 71: onlooker.v1.GatewayService.RebuildDataset:output_type -> onlooker.v1.RebuildDatasetResponse
-	9,  // 72: onlooker.v1.GatewayService.VerifyDataset:output_type -> onlooker.v1.VerifyDatasetResponse
-	11, // 73: onlooker.v1.GatewayService.DeleteDataset:output_type -> onlooker.v1.DeleteDatasetResponse
-	13, // 74: onlooker.v1.GatewayService.AddSites:output_type -> onlooker.v1.AddSitesResponse
-	15, // 75: onlooker.v1.GatewayService.BulkAddSites:output_type -> onlooker.v1.BulkAddSitesResponse
-	17, // 76: onlooker.v1.GatewayService.ImportHars:output_type -> onlooker.v1.ImportHarsResponse
-	20, // 77: onlooker.v1.GatewayService.RemoveSites:output_type -> onlooker.v1.RemoveSitesResponse
-	22, // 78: onlooker.v1.GatewayService.ListSites:output_type -> onlooker.v1.ListSitesResponse
-	24, // 79: onlooker.v1.GatewayService.GetSite:output_type -> onlooker.v1.GetSiteResponse
-	26, // 80: onlooker.v1.GatewayService.DownloadHar:output_type -> onlooker.v1.DownloadHarResponse
-	71, // 81: onlooker.v1.GatewayService.DownloadEvidence:output_type -> onlooker.v1.DownloadEvidenceResponse
-	28, // 82: onlooker.v1.GatewayService.ExportVisits:output_type -> onlooker.v1.ExportVisitsResponse
-	30, // 83: onlooker.v1.GatewayService.StartRun:output_type -> onlooker.v1.StartRunResponse
-	32, // 84: onlooker.v1.GatewayService.GetRun:output_type -> onlooker.v1.GetRunResponse
-	34, // 85: onlooker.v1.GatewayService.ListRuns:output_type -> onlooker.v1.ListRunsResponse
-	36, // 86: onlooker.v1.GatewayService.WatchRun:output_type -> onlooker.v1.WatchRunResponse
-	38, // 87: onlooker.v1.GatewayService.PauseRun:output_type -> onlooker.v1.PauseRunResponse
-	40, // 88: onlooker.v1.GatewayService.ResumeRun:output_type -> onlooker.v1.ResumeRunResponse
-	42, // 89: onlooker.v1.GatewayService.CancelRun:output_type -> onlooker.v1.CancelRunResponse
-	44, // 90: onlooker.v1.GatewayService.GetReport:output_type -> onlooker.v1.GetReportResponse
-	46, // 91: onlooker.v1.GatewayService.GetTable:output_type -> onlooker.v1.GetTableResponse
-	48, // 92: onlooker.v1.GatewayService.ListSnapshots:output_type -> onlooker.v1.ListSnapshotsResponse
-	72, // 93: onlooker.v1.GatewayService.SetPolicy:output_type -> onlooker.v1.SetPolicyResponse
-	73, // 94: onlooker.v1.GatewayService.GetPolicy:output_type -> onlooker.v1.GetPolicyResponse
-	74, // 95: onlooker.v1.GatewayService.ListViolations:output_type -> onlooker.v1.ListViolationsResponse
-	50, // 96: onlooker.v1.GatewayService.VisitSite:output_type -> onlooker.v1.VisitSiteResponse
-	52, // 97: onlooker.v1.GatewayService.ClassifyHar:output_type -> onlooker.v1.ClassifyHarResponse
-	68, // [68:98] is the sub-list for method output_type
-	38, // [38:68] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	73, // 14: onlooker.v1.ImportedHar.condition:type_name -> onlooker.v1.Condition
+	74, // 15: onlooker.v1.ListSitesRequest.filter:type_name -> onlooker.v1.SiteFilter
+	75, // 16: onlooker.v1.ListSitesResponse.sites:type_name -> onlooker.v1.CommittedSite
+	72, // 17: onlooker.v1.GetSiteResponse.site:type_name -> onlooker.v1.Site
+	76, // 18: onlooker.v1.GetSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
+	77, // 19: onlooker.v1.GetSiteResponse.recordings:type_name -> onlooker.v1.Visit
+	74, // 20: onlooker.v1.ExportVisitsRequest.filter:type_name -> onlooker.v1.SiteFilter
+	76, // 21: onlooker.v1.ExportVisitsResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
+	71, // 22: onlooker.v1.StartRunResponse.run:type_name -> onlooker.v1.Run
+	71, // 23: onlooker.v1.GetRunResponse.run:type_name -> onlooker.v1.Run
+	71, // 24: onlooker.v1.ListRunsResponse.runs:type_name -> onlooker.v1.Run
+	71, // 25: onlooker.v1.WatchRunResponse.run:type_name -> onlooker.v1.Run
+	71, // 26: onlooker.v1.PauseRunResponse.run:type_name -> onlooker.v1.Run
+	71, // 27: onlooker.v1.ResumeRunResponse.run:type_name -> onlooker.v1.Run
+	71, // 28: onlooker.v1.CancelRunResponse.run:type_name -> onlooker.v1.Run
+	78, // 29: onlooker.v1.GetReportResponse.report:type_name -> onlooker.v1.Report
+	79, // 30: onlooker.v1.GetTableResponse.table:type_name -> onlooker.v1.Table
+	80, // 31: onlooker.v1.ListSnapshotsResponse.snapshots:type_name -> onlooker.v1.Snapshot
+	81, // 32: onlooker.v1.GetMonitorResponse.monitor:type_name -> onlooker.v1.Monitor
+	82, // 33: onlooker.v1.UpdateMonitorRequest.schedule:type_name -> onlooker.v1.Schedule
+	81, // 34: onlooker.v1.UpdateMonitorResponse.monitor:type_name -> onlooker.v1.Monitor
+	83, // 35: onlooker.v1.ListChangesResponse.changes:type_name -> onlooker.v1.Change
+	83, // 36: onlooker.v1.WatchChangesResponse.change:type_name -> onlooker.v1.Change
+	84, // 37: onlooker.v1.CreateWebhookResponse.webhook:type_name -> onlooker.v1.Webhook
+	84, // 38: onlooker.v1.ListWebhooksResponse.webhooks:type_name -> onlooker.v1.Webhook
+	67, // 39: onlooker.v1.VisitSiteRequest.settings:type_name -> onlooker.v1.VisitSettings
+	68, // 40: onlooker.v1.VisitSiteRequest.rules:type_name -> onlooker.v1.Rules
+	76, // 41: onlooker.v1.VisitSiteResponse.visits:type_name -> onlooker.v1.ClassifiedVisit
+	77, // 42: onlooker.v1.VisitSiteResponse.recordings:type_name -> onlooker.v1.Visit
+	68, // 43: onlooker.v1.ClassifyHarRequest.rules:type_name -> onlooker.v1.Rules
+	76, // 44: onlooker.v1.ClassifyHarResponse.visit:type_name -> onlooker.v1.ClassifiedVisit
+	0,  // 45: onlooker.v1.GatewayService.CreateDataset:input_type -> onlooker.v1.CreateDatasetRequest
+	2,  // 46: onlooker.v1.GatewayService.GetDataset:input_type -> onlooker.v1.GetDatasetRequest
+	4,  // 47: onlooker.v1.GatewayService.ListDatasets:input_type -> onlooker.v1.ListDatasetsRequest
+	6,  // 48: onlooker.v1.GatewayService.RebuildDataset:input_type -> onlooker.v1.RebuildDatasetRequest
+	8,  // 49: onlooker.v1.GatewayService.VerifyDataset:input_type -> onlooker.v1.VerifyDatasetRequest
+	10, // 50: onlooker.v1.GatewayService.DeleteDataset:input_type -> onlooker.v1.DeleteDatasetRequest
+	12, // 51: onlooker.v1.GatewayService.AddSites:input_type -> onlooker.v1.AddSitesRequest
+	14, // 52: onlooker.v1.GatewayService.BulkAddSites:input_type -> onlooker.v1.BulkAddSitesRequest
+	16, // 53: onlooker.v1.GatewayService.ImportHars:input_type -> onlooker.v1.ImportHarsRequest
+	19, // 54: onlooker.v1.GatewayService.RemoveSites:input_type -> onlooker.v1.RemoveSitesRequest
+	21, // 55: onlooker.v1.GatewayService.ListSites:input_type -> onlooker.v1.ListSitesRequest
+	23, // 56: onlooker.v1.GatewayService.GetSite:input_type -> onlooker.v1.GetSiteRequest
+	25, // 57: onlooker.v1.GatewayService.DownloadHar:input_type -> onlooker.v1.DownloadHarRequest
+	85, // 58: onlooker.v1.GatewayService.DownloadEvidence:input_type -> onlooker.v1.DownloadEvidenceRequest
+	27, // 59: onlooker.v1.GatewayService.ExportVisits:input_type -> onlooker.v1.ExportVisitsRequest
+	29, // 60: onlooker.v1.GatewayService.StartRun:input_type -> onlooker.v1.StartRunRequest
+	31, // 61: onlooker.v1.GatewayService.GetRun:input_type -> onlooker.v1.GetRunRequest
+	33, // 62: onlooker.v1.GatewayService.ListRuns:input_type -> onlooker.v1.ListRunsRequest
+	35, // 63: onlooker.v1.GatewayService.WatchRun:input_type -> onlooker.v1.WatchRunRequest
+	37, // 64: onlooker.v1.GatewayService.PauseRun:input_type -> onlooker.v1.PauseRunRequest
+	39, // 65: onlooker.v1.GatewayService.ResumeRun:input_type -> onlooker.v1.ResumeRunRequest
+	41, // 66: onlooker.v1.GatewayService.CancelRun:input_type -> onlooker.v1.CancelRunRequest
+	43, // 67: onlooker.v1.GatewayService.GetReport:input_type -> onlooker.v1.GetReportRequest
+	45, // 68: onlooker.v1.GatewayService.GetTable:input_type -> onlooker.v1.GetTableRequest
+	47, // 69: onlooker.v1.GatewayService.ListSnapshots:input_type -> onlooker.v1.ListSnapshotsRequest
+	86, // 70: onlooker.v1.GatewayService.SetPolicy:input_type -> onlooker.v1.SetPolicyRequest
+	87, // 71: onlooker.v1.GatewayService.GetPolicy:input_type -> onlooker.v1.GetPolicyRequest
+	88, // 72: onlooker.v1.GatewayService.ListViolations:input_type -> onlooker.v1.ListViolationsRequest
+	49, // 73: onlooker.v1.GatewayService.GetMonitor:input_type -> onlooker.v1.GetMonitorRequest
+	51, // 74: onlooker.v1.GatewayService.UpdateMonitor:input_type -> onlooker.v1.UpdateMonitorRequest
+	53, // 75: onlooker.v1.GatewayService.ListChanges:input_type -> onlooker.v1.ListChangesRequest
+	55, // 76: onlooker.v1.GatewayService.WatchChanges:input_type -> onlooker.v1.WatchChangesRequest
+	57, // 77: onlooker.v1.GatewayService.CreateWebhook:input_type -> onlooker.v1.CreateWebhookRequest
+	59, // 78: onlooker.v1.GatewayService.ListWebhooks:input_type -> onlooker.v1.ListWebhooksRequest
+	61, // 79: onlooker.v1.GatewayService.DeleteWebhook:input_type -> onlooker.v1.DeleteWebhookRequest
+	63, // 80: onlooker.v1.GatewayService.VisitSite:input_type -> onlooker.v1.VisitSiteRequest
+	65, // 81: onlooker.v1.GatewayService.ClassifyHar:input_type -> onlooker.v1.ClassifyHarRequest
+	1,  // 82: onlooker.v1.GatewayService.CreateDataset:output_type -> onlooker.v1.CreateDatasetResponse
+	3,  // 83: onlooker.v1.GatewayService.GetDataset:output_type -> onlooker.v1.GetDatasetResponse
+	5,  // 84: onlooker.v1.GatewayService.ListDatasets:output_type -> onlooker.v1.ListDatasetsResponse
+	7,  // 85: onlooker.v1.GatewayService.RebuildDataset:output_type -> onlooker.v1.RebuildDatasetResponse
+	9,  // 86: onlooker.v1.GatewayService.VerifyDataset:output_type -> onlooker.v1.VerifyDatasetResponse
+	11, // 87: onlooker.v1.GatewayService.DeleteDataset:output_type -> onlooker.v1.DeleteDatasetResponse
+	13, // 88: onlooker.v1.GatewayService.AddSites:output_type -> onlooker.v1.AddSitesResponse
+	15, // 89: onlooker.v1.GatewayService.BulkAddSites:output_type -> onlooker.v1.BulkAddSitesResponse
+	17, // 90: onlooker.v1.GatewayService.ImportHars:output_type -> onlooker.v1.ImportHarsResponse
+	20, // 91: onlooker.v1.GatewayService.RemoveSites:output_type -> onlooker.v1.RemoveSitesResponse
+	22, // 92: onlooker.v1.GatewayService.ListSites:output_type -> onlooker.v1.ListSitesResponse
+	24, // 93: onlooker.v1.GatewayService.GetSite:output_type -> onlooker.v1.GetSiteResponse
+	26, // 94: onlooker.v1.GatewayService.DownloadHar:output_type -> onlooker.v1.DownloadHarResponse
+	89, // 95: onlooker.v1.GatewayService.DownloadEvidence:output_type -> onlooker.v1.DownloadEvidenceResponse
+	28, // 96: onlooker.v1.GatewayService.ExportVisits:output_type -> onlooker.v1.ExportVisitsResponse
+	30, // 97: onlooker.v1.GatewayService.StartRun:output_type -> onlooker.v1.StartRunResponse
+	32, // 98: onlooker.v1.GatewayService.GetRun:output_type -> onlooker.v1.GetRunResponse
+	34, // 99: onlooker.v1.GatewayService.ListRuns:output_type -> onlooker.v1.ListRunsResponse
+	36, // 100: onlooker.v1.GatewayService.WatchRun:output_type -> onlooker.v1.WatchRunResponse
+	38, // 101: onlooker.v1.GatewayService.PauseRun:output_type -> onlooker.v1.PauseRunResponse
+	40, // 102: onlooker.v1.GatewayService.ResumeRun:output_type -> onlooker.v1.ResumeRunResponse
+	42, // 103: onlooker.v1.GatewayService.CancelRun:output_type -> onlooker.v1.CancelRunResponse
+	44, // 104: onlooker.v1.GatewayService.GetReport:output_type -> onlooker.v1.GetReportResponse
+	46, // 105: onlooker.v1.GatewayService.GetTable:output_type -> onlooker.v1.GetTableResponse
+	48, // 106: onlooker.v1.GatewayService.ListSnapshots:output_type -> onlooker.v1.ListSnapshotsResponse
+	90, // 107: onlooker.v1.GatewayService.SetPolicy:output_type -> onlooker.v1.SetPolicyResponse
+	91, // 108: onlooker.v1.GatewayService.GetPolicy:output_type -> onlooker.v1.GetPolicyResponse
+	92, // 109: onlooker.v1.GatewayService.ListViolations:output_type -> onlooker.v1.ListViolationsResponse
+	50, // 110: onlooker.v1.GatewayService.GetMonitor:output_type -> onlooker.v1.GetMonitorResponse
+	52, // 111: onlooker.v1.GatewayService.UpdateMonitor:output_type -> onlooker.v1.UpdateMonitorResponse
+	54, // 112: onlooker.v1.GatewayService.ListChanges:output_type -> onlooker.v1.ListChangesResponse
+	56, // 113: onlooker.v1.GatewayService.WatchChanges:output_type -> onlooker.v1.WatchChangesResponse
+	58, // 114: onlooker.v1.GatewayService.CreateWebhook:output_type -> onlooker.v1.CreateWebhookResponse
+	60, // 115: onlooker.v1.GatewayService.ListWebhooks:output_type -> onlooker.v1.ListWebhooksResponse
+	62, // 116: onlooker.v1.GatewayService.DeleteWebhook:output_type -> onlooker.v1.DeleteWebhookResponse
+	64, // 117: onlooker.v1.GatewayService.VisitSite:output_type -> onlooker.v1.VisitSiteResponse
+	66, // 118: onlooker.v1.GatewayService.ClassifyHar:output_type -> onlooker.v1.ClassifyHarResponse
+	82, // [82:119] is the sub-list for method output_type
+	45, // [45:82] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_onlooker_v1_gateway_proto_init() }
@@ -3294,17 +4120,19 @@ func file_onlooker_v1_gateway_proto_init() {
 	file_onlooker_v1_aggregate_proto_init()
 	file_onlooker_v1_classified_proto_init()
 	file_onlooker_v1_dataset_proto_init()
+	file_onlooker_v1_monitor_proto_init()
 	file_onlooker_v1_policy_proto_init()
 	file_onlooker_v1_report_proto_init()
 	file_onlooker_v1_rules_proto_init()
 	file_onlooker_v1_visit_proto_init()
+	file_onlooker_v1_gateway_proto_msgTypes[51].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_onlooker_v1_gateway_proto_rawDesc), len(file_onlooker_v1_gateway_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   53,
+			NumMessages:   67,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -78,6 +78,25 @@ http:
       get: /v1/datasets/{dataset}/policy
     - selector: onlooker.v1.GatewayService.ListViolations
       get: /v1/datasets/{dataset}/violations
+    - selector: onlooker.v1.GatewayService.GetMonitor
+      get: /v1/datasets/{dataset}/monitor
+      response_body: monitor
+    - selector: onlooker.v1.GatewayService.UpdateMonitor
+      patch: /v1/datasets/{dataset}/monitor
+      body: "*"
+      response_body: monitor
+    - selector: onlooker.v1.GatewayService.ListChanges
+      get: /v1/datasets/{dataset}/changes
+    - selector: onlooker.v1.GatewayService.WatchChanges
+      get: /v1/datasets/{dataset}/changes:watch
+      response_body: change
+    - selector: onlooker.v1.GatewayService.CreateWebhook
+      post: /v1/datasets/{dataset}/webhooks
+      body: "*"
+    - selector: onlooker.v1.GatewayService.ListWebhooks
+      get: /v1/datasets/{dataset}/webhooks
+    - selector: onlooker.v1.GatewayService.DeleteWebhook
+      delete: /v1/datasets/{dataset}/webhooks/{webhook}
     - selector: onlooker.v1.GatewayService.VisitSite
       post: /v1/sites:visit
       body: "*"

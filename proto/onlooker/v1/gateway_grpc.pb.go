@@ -47,6 +47,13 @@ const (
 	GatewayService_SetPolicy_FullMethodName        = "/onlooker.v1.GatewayService/SetPolicy"
 	GatewayService_GetPolicy_FullMethodName        = "/onlooker.v1.GatewayService/GetPolicy"
 	GatewayService_ListViolations_FullMethodName   = "/onlooker.v1.GatewayService/ListViolations"
+	GatewayService_GetMonitor_FullMethodName       = "/onlooker.v1.GatewayService/GetMonitor"
+	GatewayService_UpdateMonitor_FullMethodName    = "/onlooker.v1.GatewayService/UpdateMonitor"
+	GatewayService_ListChanges_FullMethodName      = "/onlooker.v1.GatewayService/ListChanges"
+	GatewayService_WatchChanges_FullMethodName     = "/onlooker.v1.GatewayService/WatchChanges"
+	GatewayService_CreateWebhook_FullMethodName    = "/onlooker.v1.GatewayService/CreateWebhook"
+	GatewayService_ListWebhooks_FullMethodName     = "/onlooker.v1.GatewayService/ListWebhooks"
+	GatewayService_DeleteWebhook_FullMethodName    = "/onlooker.v1.GatewayService/DeleteWebhook"
 	GatewayService_VisitSite_FullMethodName        = "/onlooker.v1.GatewayService/VisitSite"
 	GatewayService_ClassifyHar_FullMethodName      = "/onlooker.v1.GatewayService/ClassifyHar"
 )
@@ -122,6 +129,21 @@ type GatewayServiceClient interface {
 	GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*GetPolicyResponse, error)
 	// ListViolations judges the current visits of a dataset's sites by its policy. FAILED_PRECONDITION if it has none.
 	ListViolations(ctx context.Context, in *ListViolationsRequest, opts ...grpc.CallOption) (*ListViolationsResponse, error)
+	// GetMonitor gives a dataset's schedule, and whether its changes are detected.
+	GetMonitor(ctx context.Context, in *GetMonitorRequest, opts ...grpc.CallOption) (*GetMonitorResponse, error)
+	// UpdateMonitor sets either of those, or both.
+	UpdateMonitor(ctx context.Context, in *UpdateMonitorRequest, opts ...grpc.CallOption) (*UpdateMonitorResponse, error)
+	// ListChanges lists the changes of a dataset or of one of its sites, newest first.
+	ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error)
+	// WatchChanges sends the changes after a cursor, oldest first, and then each new one. It never ends by itself.
+	// OUT_OF_RANGE means that the retention has deleted some that came after the cursor.
+	WatchChanges(ctx context.Context, in *WatchChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchChangesResponse], error)
+	// CreateWebhook has every later change posted to an address. Only its response holds the signing secret.
+	CreateWebhook(ctx context.Context, in *CreateWebhookRequest, opts ...grpc.CallOption) (*CreateWebhookResponse, error)
+	// ListWebhooks lists a dataset's webhooks, and how their deliveries go.
+	ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error)
+	// DeleteWebhook ends a webhook's deliveries.
+	DeleteWebhook(ctx context.Context, in *DeleteWebhookRequest, opts ...grpc.CallOption) (*DeleteWebhookResponse, error)
 	// VisitSite visits and classifies one site ahead of all runs, and stores nothing.
 	VisitSite(ctx context.Context, in *VisitSiteRequest, opts ...grpc.CallOption) (*VisitSiteResponse, error)
 	// ClassifyHar classifies one HAR file, and stores nothing.
@@ -458,6 +480,85 @@ func (c *gatewayServiceClient) ListViolations(ctx context.Context, in *ListViola
 	return out, nil
 }
 
+func (c *gatewayServiceClient) GetMonitor(ctx context.Context, in *GetMonitorRequest, opts ...grpc.CallOption) (*GetMonitorResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetMonitorResponse)
+	err := c.cc.Invoke(ctx, GatewayService_GetMonitor_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) UpdateMonitor(ctx context.Context, in *UpdateMonitorRequest, opts ...grpc.CallOption) (*UpdateMonitorResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UpdateMonitorResponse)
+	err := c.cc.Invoke(ctx, GatewayService_UpdateMonitor_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListChangesResponse)
+	err := c.cc.Invoke(ctx, GatewayService_ListChanges_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) WatchChanges(ctx context.Context, in *WatchChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchChangesResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[6], GatewayService_WatchChanges_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchChangesRequest, WatchChangesResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_WatchChangesClient = grpc.ServerStreamingClient[WatchChangesResponse]
+
+func (c *gatewayServiceClient) CreateWebhook(ctx context.Context, in *CreateWebhookRequest, opts ...grpc.CallOption) (*CreateWebhookResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateWebhookResponse)
+	err := c.cc.Invoke(ctx, GatewayService_CreateWebhook_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) ListWebhooks(ctx context.Context, in *ListWebhooksRequest, opts ...grpc.CallOption) (*ListWebhooksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListWebhooksResponse)
+	err := c.cc.Invoke(ctx, GatewayService_ListWebhooks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) DeleteWebhook(ctx context.Context, in *DeleteWebhookRequest, opts ...grpc.CallOption) (*DeleteWebhookResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteWebhookResponse)
+	err := c.cc.Invoke(ctx, GatewayService_DeleteWebhook_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *gatewayServiceClient) VisitSite(ctx context.Context, in *VisitSiteRequest, opts ...grpc.CallOption) (*VisitSiteResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(VisitSiteResponse)
@@ -470,7 +571,7 @@ func (c *gatewayServiceClient) VisitSite(ctx context.Context, in *VisitSiteReque
 
 func (c *gatewayServiceClient) ClassifyHar(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ClassifyHarRequest, ClassifyHarResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[6], GatewayService_ClassifyHar_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[7], GatewayService_ClassifyHar_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -552,6 +653,21 @@ type GatewayServiceServer interface {
 	GetPolicy(context.Context, *GetPolicyRequest) (*GetPolicyResponse, error)
 	// ListViolations judges the current visits of a dataset's sites by its policy. FAILED_PRECONDITION if it has none.
 	ListViolations(context.Context, *ListViolationsRequest) (*ListViolationsResponse, error)
+	// GetMonitor gives a dataset's schedule, and whether its changes are detected.
+	GetMonitor(context.Context, *GetMonitorRequest) (*GetMonitorResponse, error)
+	// UpdateMonitor sets either of those, or both.
+	UpdateMonitor(context.Context, *UpdateMonitorRequest) (*UpdateMonitorResponse, error)
+	// ListChanges lists the changes of a dataset or of one of its sites, newest first.
+	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
+	// WatchChanges sends the changes after a cursor, oldest first, and then each new one. It never ends by itself.
+	// OUT_OF_RANGE means that the retention has deleted some that came after the cursor.
+	WatchChanges(*WatchChangesRequest, grpc.ServerStreamingServer[WatchChangesResponse]) error
+	// CreateWebhook has every later change posted to an address. Only its response holds the signing secret.
+	CreateWebhook(context.Context, *CreateWebhookRequest) (*CreateWebhookResponse, error)
+	// ListWebhooks lists a dataset's webhooks, and how their deliveries go.
+	ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error)
+	// DeleteWebhook ends a webhook's deliveries.
+	DeleteWebhook(context.Context, *DeleteWebhookRequest) (*DeleteWebhookResponse, error)
 	// VisitSite visits and classifies one site ahead of all runs, and stores nothing.
 	VisitSite(context.Context, *VisitSiteRequest) (*VisitSiteResponse, error)
 	// ClassifyHar classifies one HAR file, and stores nothing.
@@ -649,6 +765,27 @@ func (UnimplementedGatewayServiceServer) GetPolicy(context.Context, *GetPolicyRe
 }
 func (UnimplementedGatewayServiceServer) ListViolations(context.Context, *ListViolationsRequest) (*ListViolationsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListViolations not implemented")
+}
+func (UnimplementedGatewayServiceServer) GetMonitor(context.Context, *GetMonitorRequest) (*GetMonitorResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetMonitor not implemented")
+}
+func (UnimplementedGatewayServiceServer) UpdateMonitor(context.Context, *UpdateMonitorRequest) (*UpdateMonitorResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateMonitor not implemented")
+}
+func (UnimplementedGatewayServiceServer) ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListChanges not implemented")
+}
+func (UnimplementedGatewayServiceServer) WatchChanges(*WatchChangesRequest, grpc.ServerStreamingServer[WatchChangesResponse]) error {
+	return status.Error(codes.Unimplemented, "method WatchChanges not implemented")
+}
+func (UnimplementedGatewayServiceServer) CreateWebhook(context.Context, *CreateWebhookRequest) (*CreateWebhookResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateWebhook not implemented")
+}
+func (UnimplementedGatewayServiceServer) ListWebhooks(context.Context, *ListWebhooksRequest) (*ListWebhooksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListWebhooks not implemented")
+}
+func (UnimplementedGatewayServiceServer) DeleteWebhook(context.Context, *DeleteWebhookRequest) (*DeleteWebhookResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteWebhook not implemented")
 }
 func (UnimplementedGatewayServiceServer) VisitSite(context.Context, *VisitSiteRequest) (*VisitSiteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method VisitSite not implemented")
@@ -1131,6 +1268,125 @@ func _GatewayService_ListViolations_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GatewayService_GetMonitor_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetMonitorRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).GetMonitor(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_GetMonitor_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).GetMonitor(ctx, req.(*GetMonitorRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_UpdateMonitor_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateMonitorRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).UpdateMonitor(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_UpdateMonitor_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).UpdateMonitor(ctx, req.(*UpdateMonitorRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_ListChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).ListChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_ListChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).ListChanges(ctx, req.(*ListChangesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_WatchChanges_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchChangesRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(GatewayServiceServer).WatchChanges(m, &grpc.GenericServerStream[WatchChangesRequest, WatchChangesResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_WatchChangesServer = grpc.ServerStreamingServer[WatchChangesResponse]
+
+func _GatewayService_CreateWebhook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateWebhookRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).CreateWebhook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_CreateWebhook_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).CreateWebhook(ctx, req.(*CreateWebhookRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_ListWebhooks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListWebhooksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).ListWebhooks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_ListWebhooks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).ListWebhooks(ctx, req.(*ListWebhooksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_DeleteWebhook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteWebhookRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).DeleteWebhook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_DeleteWebhook_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).DeleteWebhook(ctx, req.(*DeleteWebhookRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GatewayService_VisitSite_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(VisitSiteRequest)
 	if err := dec(in); err != nil {
@@ -1252,6 +1508,30 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _GatewayService_ListViolations_Handler,
 		},
 		{
+			MethodName: "GetMonitor",
+			Handler:    _GatewayService_GetMonitor_Handler,
+		},
+		{
+			MethodName: "UpdateMonitor",
+			Handler:    _GatewayService_UpdateMonitor_Handler,
+		},
+		{
+			MethodName: "ListChanges",
+			Handler:    _GatewayService_ListChanges_Handler,
+		},
+		{
+			MethodName: "CreateWebhook",
+			Handler:    _GatewayService_CreateWebhook_Handler,
+		},
+		{
+			MethodName: "ListWebhooks",
+			Handler:    _GatewayService_ListWebhooks_Handler,
+		},
+		{
+			MethodName: "DeleteWebhook",
+			Handler:    _GatewayService_DeleteWebhook_Handler,
+		},
+		{
 			MethodName: "VisitSite",
 			Handler:    _GatewayService_VisitSite_Handler,
 		},
@@ -1285,6 +1565,11 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "WatchRun",
 			Handler:       _GatewayService_WatchRun_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "WatchChanges",
+			Handler:       _GatewayService_WatchChanges_Handler,
 			ServerStreams: true,
 		},
 		{
