@@ -1,0 +1,134 @@
+// Package change tells what has changed on a site. It is pure: a baseline and sightings go in, and the baseline is
+// updated and confirmed changes come out. docs/monitoring.md gives the rules.
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/onlooker/onlooker/internal/sighting"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Observe takes in the visits that a run made under one token. Afterwards b.Revisit says whether a difference awaits
+// another visit. Visits that are not newer than the last taken in change nothing.
+func Observe(b *pb.Baseline, run uint32, token uint64, sightings []*pb.Sighting) (changes []*pb.Change) {
+	if token <= b.GetToken() {
+		return nil
+	}
+	if run != b.GetRun() {
+		for _, c := range b.GetConditions() {
+			for _, belief := range c.GetBeliefs() {
+				belief.Streak = 0
+			}
+		}
+	}
+	b.Token, b.Run, b.Revisit = token, run, false
+	for _, s := range sightings {
+		// An earlier visit stands in for a failure of ours, and cannot confirm itself.
+		if c := conditionOf(b, s); !proto.Equal(c.GetSeenTime(), s.GetVisit().GetStartTime()) {
+			step := takeVisit(c, s)
+			changes, b.Revisit = append(changes, step.changes...), b.Revisit || step.revisit
+		}
+	}
+	return merge(changes)
+}
+
+// Seed makes imported or copied visits the baseline of those conditions that have none.
+func Seed(b *pb.Baseline, sightings []*pb.Sighting) {
+	for _, s := range sightings {
+		if c := conditionOf(b, s); c.GetSeenTime() == nil {
+			takeVisit(c, s)
+		}
+	}
+}
+
+// Outdated lists the reference visits that were last classified under other rules than these.
+func Outdated(b *pb.Baseline, revision string) (visits []*pb.VisitRef) {
+	for _, c := range b.GetConditions() {
+		if c.GetReference() != nil && c.GetRulesRevision() != revision {
+			visits = append(visits, c.GetReference())
+		}
+	}
+	return visits
+}
+
+// Reclassified takes in outdated visits as new rules see them. The visits are the same, so every difference is ours.
+func Reclassified(b *pb.Baseline, sightings []*pb.Sighting) (changes []*pb.Change) {
+	for _, s := range sightings {
+		changes = append(changes, retakeVisit(conditionOf(b, s), s).changes...)
+	}
+	return merge(changes)
+}
+
+func conditionOf(b *pb.Baseline, s *pb.Sighting) *pb.ConditionBaseline {
+	for _, c := range b.GetConditions() {
+		if c.GetCondition() == s.GetCondition() {
+			return c
+		}
+	}
+	b.Conditions = append(b.Conditions, &pb.ConditionBaseline{Condition: s.GetCondition()})
+	return b.Conditions[len(b.Conditions)-1]
+}
+
+// merge makes one change of those that differ only in their condition, and sorts them.
+func merge(changes []*pb.Change) (merged []*pb.Change) {
+	order := func(a, b *pb.Change) int {
+		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Subject, b.Subject))
+	}
+	slices.SortStableFunc(changes, order)
+	for _, c := range changes {
+		if last := len(merged) - 1; last >= 0 && order(merged[last], c) == 0 {
+			merged[last].Conditions = append(merged[last].Conditions, c.Conditions...)
+		} else {
+			merged = append(merged, c)
+		}
+	}
+	return merged
+}
+
+// endings are the changes that a trait's going is. The others go unannounced.
+var endings = map[pb.ChangeKind]pb.ChangeKind{
+	sighting.Organization: pb.ChangeKind_CHANGE_KIND_ORGANIZATION_REMOVED,
+	sighting.Tracker:      pb.ChangeKind_CHANGE_KIND_TRACKER_REMOVED,
+	sighting.Down:         pb.ChangeKind_CHANGE_KIND_SITE_BACK,
+}
+
+// Witness names the trait that a change is about, and the one of its two visits that has the trait.
+func Witness(c *pb.Change) (sighting.Key, *pb.VisitRef) {
+	for kind, ending := range endings {
+		if c.GetKind() == ending {
+			return sighting.Key{Kind: kind, Subject: c.GetSubject()}, c.GetEvidence().GetBefore()
+		}
+	}
+	return sighting.Key{Kind: c.GetKind(), Subject: c.GetSubject()}, c.GetEvidence().GetAfter()
+}
+
+// The sentences take the site and the subject.
+var sentences = map[pb.ChangeKind]string{
+	pb.ChangeKind_CHANGE_KIND_ORGANIZATION_ADDED:   "%s now contacts %s",
+	pb.ChangeKind_CHANGE_KIND_ORGANIZATION_REMOVED: "%s no longer contacts %s",
+	pb.ChangeKind_CHANGE_KIND_TRACKER_ADDED:        "%s now contacts the tracker %s",
+	pb.ChangeKind_CHANGE_KIND_TRACKER_REMOVED:      "%s no longer contacts the tracker %s",
+	pb.ChangeKind_CHANGE_KIND_COOKIE_ADDED:         "%s has a new third-party cookie: %s",
+	pb.ChangeKind_CHANGE_KIND_FINGERPRINTING_BEGUN: "%s has begun fingerprinting: %s",
+	pb.ChangeKind_CHANGE_KIND_VULNERABLE_LIBRARY:   "%s now uses the vulnerable library %s",
+	pb.ChangeKind_CHANGE_KIND_HTTPS_LOST:           "%s no longer lands on HTTPS%s",
+	pb.ChangeKind_CHANGE_KIND_LANDING_DOMAIN:       "%s now lands on %s",
+	pb.ChangeKind_CHANGE_KIND_REJECTION_IGNORED:    "%s now tracks after its consent banner is rejected%s",
+	pb.ChangeKind_CHANGE_KIND_SITE_DOWN:            "%s is down%s",
+	pb.ChangeKind_CHANGE_KIND_SITE_BACK:            "%s is back%s",
+}
+
+var causes = map[pb.ChangeCause]string{
+	pb.ChangeCause_CHANGE_CAUSE_RULES:    "By our new rules, not by a change of the site: ",
+	pb.ChangeCause_CHANGE_CAUSE_SETTINGS: "With other visit settings, and perhaps only for that reason: ",
+}
+
+// Summary words a change whose site is set.
+func Summary(c *pb.Change) string {
+	return causes[c.GetCause()] + fmt.Sprintf(sentences[c.GetKind()], c.GetSite(), c.GetSubject())
+}

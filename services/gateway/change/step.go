@@ -1,0 +1,200 @@
+package change
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/onlooker/onlooker/internal/sighting"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+const (
+	// agreeing is how many visits in a row must show a difference. Each doubt adds caution more, and so does a visit
+	// with gaps for a trait that seems to have gone.
+	agreeing, caution, maxDoubts = 3, 2, 3
+	// MaxRevisits is how often a run visits a site again for the sake of its differences.
+	MaxRevisits = 14
+	// maxFlickers is how many absent traits are remembered for their doubts.
+	maxFlickers = 200
+)
+
+// step is one sighting being taken into the baseline of its condition.
+type step struct {
+	baseline *pb.ConditionBaseline
+	sighting *pb.Sighting
+	traits   map[sighting.Key]*pb.Trait
+	// Whose doing a difference in what the page loads would be.
+	cause pb.ChangeCause
+
+	changes []*pb.Change
+	owners  map[*pb.Change]string // of the trackers among them
+	revisit bool
+}
+
+func newStep(c *pb.ConditionBaseline, s *pb.Sighting) *step {
+	t := &step{baseline: c, sighting: s, traits: map[sighting.Key]*pb.Trait{}, owners: map[*pb.Change]string{}}
+	switch t.cause = pb.ChangeCause_CHANGE_CAUSE_SITE; {
+	case c.GetReference() == nil:
+	case c.GetSettings() != s.GetSettings():
+		t.cause = pb.ChangeCause_CHANGE_CAUSE_SETTINGS
+	case c.GetRulesRevision() != s.GetRulesRevision():
+		t.cause = pb.ChangeCause_CHANGE_CAUSE_RULES
+	}
+	known := map[sighting.Key]bool{}
+	for _, belief := range c.GetBeliefs() {
+		known[sighting.KeyOf(belief.GetTrait())] = true
+	}
+	for _, trait := range s.GetTraits() {
+		key := sighting.KeyOf(trait)
+		if t.traits[key] = trait; !known[key] && !trait.GetRotating() && len(c.Beliefs) < 2*sighting.MaxTraits {
+			c.Beliefs = append(c.Beliefs, &pb.Belief{Trait: trait})
+		}
+	}
+	return t
+}
+
+// takeVisit takes a new visit in.
+func takeVisit(c *pb.ConditionBaseline, s *pb.Sighting) *step {
+	t := newStep(c, s)
+	for _, belief := range c.GetBeliefs() {
+		t.weigh(belief)
+	}
+	settled := !slices.ContainsFunc(c.GetBeliefs(), func(b *pb.Belief) bool { return b.GetStreak() > 0 })
+	t.finish(settled)
+	if c.SeenTime = s.GetVisit().GetStartTime(); settled && t.complete() {
+		c.Latest = nil
+	} else if settled && len(s.GetMeasured()) > 0 {
+		c.Latest = s.GetVisit()
+	}
+	return t
+}
+
+// retakeVisit takes the reference visit in again. The site may have gone down or moved since.
+func retakeVisit(c *pb.ConditionBaseline, s *pb.Sighting) *step {
+	t := newStep(c, s)
+	for _, belief := range c.GetBeliefs() {
+		if ofContent(belief.GetTrait().GetKind()) {
+			t.weigh(belief)
+		}
+	}
+	t.finish(true)
+	return t
+}
+
+// ofContent reports whether a kind of trait follows from what the page loads, and so from our rules and settings.
+func ofContent(kind pb.ChangeKind) bool {
+	return kind != sighting.Down && kind != sighting.Insecure && kind != sighting.Landing
+}
+
+func (t *step) complete() bool { return slices.Contains(t.sighting.GetMeasured(), sighting.Organization) }
+
+func overlap(a, b []uint32) bool {
+	return slices.ContainsFunc(a, func(script uint32) bool { return slices.Contains(b, script) })
+}
+
+// says tells whether the visit has a trait, if it can tell.
+func (t *step) says(trait *pb.Trait) (present, known bool) {
+	if seen := t.traits[sighting.KeyOf(trait)]; seen != nil {
+		return true, !seen.GetRotating()
+	}
+	return false, slices.Contains(t.sighting.GetMeasured(), trait.GetKind()) && !overlap(trait.GetVia(), t.sighting.GetBroken())
+}
+
+func (t *step) weigh(b *pb.Belief) {
+	kind := b.GetTrait().GetKind()
+	ours := t.cause != pb.ChangeCause_CHANGE_CAUSE_SITE && ofContent(kind)
+	present, known := t.says(b.GetTrait())
+	if !known || ours && !t.complete() {
+		return
+	}
+	if present {
+		b.Trait = t.traits[sighting.KeyOf(b.GetTrait())]
+	}
+	switch {
+	case !slices.Contains(t.baseline.GetMeasured(), kind), present && overlap(b.GetTrait().GetVia(), t.baseline.GetBlind()):
+		b.Present, b.Streak = present, 0 // there is nothing to compare it with
+	case present == b.GetPresent():
+		if b.GetStreak() > 0 {
+			b.Streak, b.Doubts = 0, min(b.GetDoubts()+1, maxDoubts)
+		}
+	case ours:
+		b.Streak = 1
+		t.flip(b, t.cause)
+	default:
+		needed := agreeing + caution*b.GetDoubts()
+		if !present && ofContent(kind) && t.sighting.GetGaps() {
+			needed += caution
+		}
+		if b.Streak++; b.GetStreak() >= needed {
+			t.flip(b, pb.ChangeCause_CHANGE_CAUSE_SITE)
+		} else {
+			t.revisit = true
+		}
+	}
+}
+
+// flip changes a belief, and announces that if it is news.
+func (t *step) flip(b *pb.Belief, cause pb.ChangeCause) {
+	trait, visits := b.GetTrait(), b.GetStreak()
+	b.Present, b.Streak = !b.GetPresent(), 0
+	kind, before := trait.GetKind(), t.baseline.GetReference()
+	if !ofContent(kind) {
+		before = cmp.Or(t.baseline.GetLatest(), before)
+	}
+	if !b.GetPresent() {
+		kind = endings[kind]
+	}
+	if kind == pb.ChangeKind_CHANGE_KIND_UNSPECIFIED {
+		return
+	}
+	c := &pb.Change{
+		Kind: kind, Subject: trait.GetSubject(), Cause: cause, Conditions: []string{t.sighting.GetCondition()},
+		Evidence: &pb.Evidence{Before: before, After: t.sighting.GetVisit(), Visits: visits},
+	}
+	t.changes, t.owners[c] = append(t.changes, c), trait.GetOrganization()
+}
+
+// finish brings the rest of the baseline up to date. settled says that no difference awaits confirmation.
+func (t *step) finish(settled bool) {
+	c, s := t.baseline, t.sighting
+	t.foldTrackers()
+	ours := t.cause != pb.ChangeCause_CHANGE_CAUSE_SITE
+	if t.complete() {
+		if c.GetReference() == nil {
+			c.Blind = slices.Clone(s.GetBroken())
+		}
+		c.Blind = slices.DeleteFunc(c.Blind, func(script uint32) bool { return !slices.Contains(s.GetBroken(), script) })
+		if settled || ours || c.GetReference() == nil {
+			c.Reference, c.RulesRevision, c.Settings = s.GetVisit(), s.GetRulesRevision(), s.GetSettings()
+		}
+		if ours {
+			c.Measured = nil // what was not measured just now is known only as the old rules or settings saw it
+		}
+	}
+	c.Measured = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Measured, s.GetMeasured()))))
+
+	flickers := 0
+	c.Beliefs = slices.DeleteFunc(c.Beliefs, func(b *pb.Belief) bool {
+		if b.GetPresent() || b.GetStreak() > 0 {
+			return false
+		}
+		flickers += min(1, int(b.GetDoubts()))
+		return b.GetDoubts() == 0 || flickers > maxFlickers
+	})
+}
+
+// foldTrackers makes the trackers that came or went with their organization details of that change.
+func (t *step) foldTrackers() {
+	wholes := map[pb.ChangeKind]pb.ChangeKind{sighting.Tracker: sighting.Organization, endings[sighting.Tracker]: endings[sighting.Organization]}
+	byKey := map[sighting.Key]*pb.Change{}
+	for _, c := range t.changes {
+		byKey[sighting.Key{Kind: c.Kind, Subject: c.Subject}] = c
+	}
+	t.changes = slices.DeleteFunc(t.changes, func(c *pb.Change) bool {
+		whole := byKey[sighting.Key{Kind: wholes[c.Kind], Subject: t.owners[c]}]
+		if whole != nil {
+			whole.Details = append(whole.Details, c.Subject)
+		}
+		return whole != nil
+	})
+}

@@ -1,0 +1,67 @@
+// Package schedule says when a dataset's next run is due.
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // every gateway must know every zone, even in an image without them
+
+	"github.com/robfig/cron/v3"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// maxCronBytes is far more than any expression needs.
+const maxCronBytes = 500
+
+// Next is the first moment after now at which a run is due, given that the last was due at last. So however many
+// were missed, one run catches up. Its errors say what is wrong with the schedule.
+func Next(s *pb.Schedule, last, now time.Time) (time.Time, error) {
+	every := s.GetEvery().AsDuration()
+	switch {
+	case (s.GetCron() == "") == (s.GetEvery() == nil):
+		return now, errors.New("give either a cron expression or an interval")
+	case s.GetCron() != "":
+		return nextByCron(strings.TrimSpace(s.GetCron()), s.GetTimeZone(), last, now)
+	case s.GetTimeZone() != "":
+		return now, errors.New("an interval has no time zone")
+	case every < time.Second || every > 10*365*24*time.Hour:
+		return now, fmt.Errorf("the interval %v is not between a second and ten years", every)
+	}
+	return last.Add((max(0, now.Sub(last))/every + 1) * every), nil
+}
+
+func nextByCron(expression, zoneName string, last, now time.Time) (time.Time, error) {
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil || zoneName == "Local" {
+		return now, fmt.Errorf("%q is not a time zone such as Europe/Berlin", zoneName)
+	}
+	if len(expression) > maxCronBytes || strings.Contains(expression, "=") || strings.HasPrefix(expression, "@every") {
+		return now, errors.New(`a cron expression is five short fields, such as "0 6 * * MON", without a time zone or an interval`)
+	}
+	parsed, err := cron.ParseStandard(expression)
+	if err != nil {
+		return now, fmt.Errorf(`%q is not a cron expression such as "0 6 * * MON": %w`, expression, err)
+	}
+	// The expression is read against a clock that never changes, and its answer is then placed in the zone. So a time
+	// that summer time skips comes an hour off instead of never, and one that it repeats comes once.
+	after := now
+	if last.After(now) {
+		after = last
+	}
+	for wall := inZone(after.In(zone), time.UTC); ; {
+		if wall = parsed.Next(wall); wall.IsZero() {
+			return now, fmt.Errorf("the day that %q names never comes", expression)
+		}
+		if next := inZone(wall, zone); next.After(after) {
+			return next, nil
+		}
+	}
+}
+
+// inZone is the moment at which a zone's clocks read as t's does.
+func inZone(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
+}
