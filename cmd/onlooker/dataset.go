@@ -44,8 +44,9 @@ added, visited again or removed, and its runs go on when this command has ended.
 		commands []*cobra.Command
 	}{
 		{"Datasets:", []*cobra.Command{d.create(), d.derive(), d.list(), d.rebuild(), d.verify(), d.delete()}},
-		{"Sites:", []*cobra.Command{d.add(), d.importHars(), d.remove(), d.sites(), d.site(), d.har()}},
+		{"Sites:", []*cobra.Command{d.add(), d.importHars(), d.remove(), d.sites(), d.site(), d.har(), d.evidence()}},
 		{"Runs:", []*cobra.Command{d.run(), d.runs(), d.watch(), d.pause(), d.resume(), d.cancel()}},
+		{"Policies:", []*cobra.Command{d.policy(), d.violations()}},
 		{"Figures:", []*cobra.Command{d.report(), d.table(), d.snapshots(), d.export()}},
 	} {
 		cmd.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

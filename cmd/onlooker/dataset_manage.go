@@ -17,6 +17,7 @@ import (
 func (d *datasetCommands) create() *cobra.Command {
 	var visit visitFlags
 	var rules ruleFlags
+	var policy string
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Make an empty dataset",
@@ -32,6 +33,11 @@ func (d *datasetCommands) create() *cobra.Command {
 			if request.Rules, err = rules.rules(); err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("policy") {
+				if request.Policy, err = readPolicy(policy); err != nil {
+					return err
+				}
+			}
 			created, err := gateway.CreateDataset(cmd.Context(), request)
 			if err == nil {
 				reportRuleProblems(cmd, created.GetDataset().GetRules())
@@ -42,6 +48,7 @@ func (d *datasetCommands) create() *cobra.Command {
 	}
 	visit.add(cmd.Flags())
 	rules.add(cmd.Flags())
+	cmd.Flags().StringVar(&policy, "policy", "", "judge its sites by the policy in this `FILE`, and turn on the probes and consent conditions that it needs")
 	return cmd
 }
 

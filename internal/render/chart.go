@@ -67,13 +67,20 @@ func stacks(table *pb.Table, rows []*pb.Row) []Stack {
 	return all
 }
 
-// Plot is a cumulative distribution, with a curve for each side.
+// Plot is a cumulative distribution or a trend, with a curve for each side.
 type Plot struct {
+	Trend  bool
 	Curves []Curve
-	Ticks  []Tick
+	// Top is the share at which the vertical axis ends.
+	Top float64
+	// Marks are upright lines.
+	Ticks, Marks []Tick
 }
 
-// Curve is an SVG path of steps in a box of 100 by 100.
+// Level names the share at a fraction of the plot's height.
+func (p *Plot) Level(height float64) string { return percent(height * p.Top) }
+
+// Curve is an SVG path in a box of 100 by 100.
 type Curve struct {
 	Side   string
 	Colour int
@@ -102,7 +109,7 @@ func plot(table *pb.Table) *Plot {
 	steps := math.Ceil(last / step)
 	end := steps * step
 
-	p := &Plot{}
+	p := &Plot{Top: 1}
 	for i := 0.0; i <= steps; i++ {
 		p.Ticks = append(p.Ticks, Tick{100 * i / steps, number(i * step)})
 	}

@@ -42,13 +42,18 @@ type Problem struct {
 	// Line is 0 if the problem is not on one line.
 	Line  int
 	Cause string
+	// Refused means that a site may be missing from the list for it.
+	Refused bool
 }
 
-func (p Problem) String() string {
+func (p Problem) String() string { return p.Place() + ": " + p.Cause }
+
+// Place is the source, with the line if there is one.
+func (p Problem) Place() string {
 	if p.Line == 0 {
-		return p.Source + ": " + p.Cause
+		return p.Source
 	}
-	return fmt.Sprintf("%s line %d: %s", p.Source, p.Line, p.Cause)
+	return fmt.Sprintf("%s line %d", p.Source, p.Line)
 }
 
 // Read reads one list, whose name is used in messages. It fails if the list is unreadable, ambiguous or has no site.
@@ -126,12 +131,15 @@ func (b *builder) add(line int, r row) {
 	b.rows = append(b.rows, r)
 }
 
-func (b *builder) problem(line int, cause string) {
+func (b *builder) problem(line int, cause string) { b.note(Problem{b.source, line, cause, false}) }
+func (b *builder) refuse(line int, cause string)  { b.note(Problem{b.source, line, cause, true}) }
+
+func (b *builder) note(p Problem) {
 	if len(b.problems) == MaxProblems {
 		b.unnamed++
 		return
 	}
-	b.problems = append(b.problems, Problem{b.source, line, cause})
+	b.problems = append(b.problems, p)
 }
 
 func (b *builder) list() *List {
@@ -149,7 +157,7 @@ func (b *builder) list() *List {
 		}
 	}
 	if b.unnamed > 0 {
-		list.Problems = append(list.Problems, Problem{Source: b.source, Cause: fmt.Sprintf("%d more rows were refused or merged", b.unnamed)})
+		list.Problems = append(list.Problems, Problem{Source: b.source, Cause: fmt.Sprintf("%d more rows were refused or merged", b.unnamed), Refused: true})
 	}
 	return list
 }

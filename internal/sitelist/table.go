@@ -93,7 +93,7 @@ func (b *builder) addRecord(table *layout, r record) {
 	}
 	names, err := sitesIn(r.cell(table.site))
 	if err != nil {
-		b.problem(r.line, err.Error())
+		b.refuse(r.line, err.Error())
 		return
 	}
 	if len(names) == 0 {
@@ -101,7 +101,7 @@ func (b *builder) addRecord(table *layout, r record) {
 		return
 	}
 	if table.hasStraySite(r) {
-		b.problem(r.line, "only the site in "+table.describe(table.site)+" is read, and the row has another")
+		b.refuse(r.line, "only the site in "+table.describe(table.site)+" is read, and the row has another")
 	}
 	rank, ok := parseRank(r.cell(table.rank))
 	if !ok {

@@ -31,7 +31,7 @@ func (b *builder) readZone(r io.Reader) error {
 		previous = owner
 		name, err := Normalize(strings.TrimSuffix(owner, "."))
 		if err != nil {
-			b.problem(0, err.Error())
+			b.refuse(0, err.Error())
 		} else if _, repeated := b.seen[name]; repeated {
 			b.offered++ // a name has a record for each of its servers
 		} else {

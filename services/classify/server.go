@@ -111,7 +111,7 @@ func (s *server) CheckRules(ctx context.Context, request *pb.CheckRulesRequest) 
 	if err != nil {
 		return nil, err
 	}
-	return &pb.CheckRulesResponse{Info: c.Info()}, nil
+	return &pb.CheckRulesResponse{Info: c.Info(), Organizations: c.Organizations()}, nil
 }
 
 // given compiles rules that came with a call.

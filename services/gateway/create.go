@@ -30,6 +30,7 @@ type plan struct {
 	record *pb.StoredDataset
 	rules  *pb.Rules
 	notes  []string
+	policy string
 }
 
 // CreateDataset publishes the name last, so that nobody sees half a dataset.
@@ -65,6 +66,9 @@ func (g *Gateway) create(ctx context.Context, req *pb.CreateDatasetRequest, requ
 	if err != nil {
 		return err
 	}
+	if err := g.planPolicy(ctx, p, req.GetPolicy()); err != nil {
+		return err
+	}
 	id := p.record.GetId()
 	if err := g.store.Doom(ctx, "", id, 2*createTimeout); err != nil {
 		return err
@@ -85,6 +89,9 @@ func (g *Gateway) create(ctx context.Context, req *pb.CreateDatasetRequest, requ
 func (g *Gateway) build(ctx context.Context, p *plan) (err error) {
 	id := p.record.GetId()
 	if p.record.Rules, err = g.keepRules(ctx, id, p.rules); err != nil {
+		return err
+	}
+	if err := g.shelf.PutPolicy(ctx, id, p.policy); err != nil {
 		return err
 	}
 	if err := g.shelf.PutRecord(ctx, p.record); err != nil {

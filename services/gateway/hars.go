@@ -187,20 +187,11 @@ func (g *Gateway) DownloadHar(req *pb.DownloadHarRequest, stream pb.GatewayServi
 	if err != nil {
 		return err
 	}
-	sources := map[string]string{}
-	for _, visit := range s.edition.GetVisits() {
-		if visit.GetSource() != "" {
-			sources[visit.GetCondition().Name()] = visit.GetSource()
-		}
-	}
-	if len(sources) == 0 {
-		return status.Errorf(codes.NotFound, "%s has no recorded visit", s.site.GetName())
-	}
-	source, err := choose(sources, req.GetCondition())
+	visit, err := s.recorded(req.GetCondition())
 	if err != nil {
 		return err
 	}
-	data, err := g.archive.Get(ctx, source)
+	data, err := g.archive.Get(ctx, visit.GetSource())
 	if err != nil {
 		return edition.Status(err)
 	}

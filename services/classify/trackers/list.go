@@ -3,6 +3,7 @@ package trackers
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -160,7 +161,18 @@ func (l *List) OnlyOwners() bool { return len(l.entries) == 0 && len(l.owners) >
 
 // Size counts the distinct entries and organizations that a request can be listed under.
 func Size(lists ...*List) (entries, organizations int) {
-	patterns, names := map[string]bool{}, map[string]bool{}
+	patterns, names := gather(lists)
+	return len(patterns), len(names)
+}
+
+// Organizations returns, sorted, those that Size counts.
+func Organizations(lists ...*List) []string {
+	_, names := gather(lists)
+	return slices.Sorted(maps.Keys(names))
+}
+
+func gather(lists []*List) (patterns, names map[string]bool) {
+	patterns, names = map[string]bool{}, map[string]bool{}
 	for _, l := range lists {
 		for _, siblings := range l.entries {
 			for _, e := range siblings {
@@ -171,7 +183,7 @@ func Size(lists ...*List) (entries, organizations int) {
 			}
 		}
 	}
-	return len(patterns), len(names)
+	return patterns, names
 }
 
 // Size counts what the file holds: entries and first parties, or else domains with their owners.

@@ -19,6 +19,7 @@ import (
 
 var contentTypes = map[string]string{
 	".csv": "text/csv; charset=utf-8", ".html": "text/html; charset=utf-8", ".json": "application/json", ".har": "application/json",
+	".zip": "application/zip",
 }
 
 // download answers with a file to save.
@@ -136,14 +137,18 @@ func (d *dashboard) openHAR(ctx context.Context, at place, site string) (write f
 	if err != nil {
 		return nil, err
 	}
-	// The first part is awaited here, while a refusal can still become an error page.
-	part, err := stream.Recv()
+	return receiveFile(stream.Recv)
+}
+
+// receiveFile awaits a stream's first part, while a refusal can still become an error page.
+func receiveFile[Part interface{ GetData() []byte }](receive func() (Part, error)) (write func(io.Writer) error, err error) {
+	part, err := receive()
 	if err != nil {
 		return nil, err
 	}
 	return func(w io.Writer) error {
-		for ; err == nil; part, err = stream.Recv() {
-			if _, err := w.Write(part.Data); err != nil {
+		for ; err == nil; part, err = receive() {
+			if _, err := w.Write(part.GetData()); err != nil {
 				return err
 			}
 		}

@@ -78,7 +78,7 @@ func (d *dashboard) sample(r *http.Request) (http.Handler, error) {
 
 // ensure creates a dataset for someone who is waiting: with screenshots, and no later pass over failed sites.
 func (d *dashboard) ensure(ctx context.Context, name string) error {
-	err := d.create(ctx, name, &pb.VisitSettings{Screenshots: true, Retries: new(uint32)})
+	err := d.create(ctx, &pb.CreateDatasetRequest{Name: name, Settings: &pb.VisitSettings{Screenshots: true, Retries: new(uint32)}})
 	if status.Code(err) == codes.AlreadyExists {
 		return nil
 	}

@@ -36,6 +36,7 @@ var errUploadSize = errors.New("the file is over the dashboard's limit of 32 MB:
 type listPage struct {
 	frame
 	Name, Text, Column, Top  string
+	Policy                   string
 	AllVariants, Screenshots bool
 	// The file uploaded last, which a browser does not send twice.
 	FileName, File string
@@ -93,7 +94,7 @@ func (p *listPage) readForm(r *http.Request) error {
 		return err
 	}
 	p.Name, p.Text = strings.TrimSpace(r.PostFormValue("name")), r.PostFormValue("text")
-	p.Column, p.Top = r.PostFormValue("column"), r.PostFormValue("top")
+	p.Column, p.Top, p.Policy = r.PostFormValue("column"), r.PostFormValue("top"), policyText(r)
 	p.AllVariants, p.Screenshots = r.PostFormValue("variants") == "all", r.PostFormValue("screenshots") != ""
 	p.FileName, p.File = r.PostFormValue("kept_name"), r.PostFormValue("kept")
 	file, header, err := r.FormFile("file")
@@ -158,7 +159,7 @@ func (d *dashboard) accept(ctx context.Context, p listPage, name string, list *s
 		if p.AllVariants {
 			settings.Variants = []string{"all"}
 		}
-		if err := d.create(ctx, name, settings); err != nil {
+		if err := d.create(ctx, &pb.CreateDatasetRequest{Name: name, Settings: settings, Policy: p.Policy}); err != nil {
 			return err
 		}
 	}
@@ -166,11 +167,11 @@ func (d *dashboard) accept(ctx context.Context, p listPage, name string, list *s
 	return d.addSites(context.WithoutCancel(ctx), name, list.Sites)
 }
 
-func (d *dashboard) create(ctx context.Context, name string, settings *pb.VisitSettings) error {
+func (d *dashboard) create(ctx context.Context, request *pb.CreateDatasetRequest) error {
 	if d.Sample != nil {
-		settings.Wait = durationpb.New(time.Second) // Sample pages do nothing later.
+		request.Settings.Wait = durationpb.New(time.Second) // Sample pages do nothing later.
 	}
-	_, err := d.api.CreateDataset(ctx, &pb.CreateDatasetRequest{Name: name, Settings: settings})
+	_, err := d.api.CreateDataset(ctx, request)
 	return err
 }
 

@@ -26,6 +26,8 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(render.Templates().Funcs(template.FuncMap{
 		"dataset": func(name string) place { return place{dataset: name} },
 		"run":     describeRun,
+		"verdict": render.VerdictName,
+		"failing": render.Failing,
 	}).ParseFS(files, "layout.html"))
 	all := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "pages/*.html")

@@ -19,6 +19,8 @@ type sitePage struct {
 	// Nil until the site has been visited.
 	Visit     *render.Visit
 	PageTitle string
+	// Nil without a policy.
+	Verdict *pb.SiteVerdict
 }
 
 func (d *dashboard) site(r *http.Request) (http.Handler, error) {
@@ -57,6 +59,9 @@ func (d *dashboard) site(r *http.Request) (http.Handler, error) {
 		return nil, err
 	}
 	p.Visit, p.PageTitle = new(render.NewVisit(found.Visits[chosen], screenshot, s.place)), found.Recordings[chosen].Title
+	if p.Verdict, err = d.verdict(r.Context(), s.Name, name); err != nil {
+		return nil, err
+	}
 	p.Visit.HARLink = s.URL("har", "name", name, "condition", s.Conditions[chosen].Name)
 	return show("site", p), nil
 }

@@ -13,12 +13,13 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/onlooker/onlooker/internal/evidence"
 	"github.com/onlooker/onlooker/internal/har"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/upload"
 )
 
-// hars serves the routes whose bodies are HAR files as they are, which the generated ones would wrap in JSON.
+// hars serves the routes whose bodies are files as they are, which the generated ones would wrap in JSON.
 type hars struct {
 	mux    *runtime.ServeMux
 	client pb.GatewayServiceClient
@@ -49,27 +50,54 @@ func (h hars) answer(w http.ResponseWriter, r *http.Request, method string, call
 func (h hars) download(w http.ResponseWriter, r *http.Request, path map[string]string) {
 	h.answer(w, r, pb.GatewayService_DownloadHar_FullMethodName, func(ctx context.Context) (proto.Message, error) {
 		request := &pb.DownloadHarRequest{Dataset: path["dataset"], Site: path["site"]}
-		if err := (strictQuery{}).Parse(request, r.URL.Query(), utilities.NewDoubleArray([][]string{{"dataset"}, {"site"}})); err != nil {
-			return nil, status.Error(codes.InvalidArgument, err.Error())
+		if err := readVisitQuery(r, request); err != nil {
+			return nil, err
 		}
 		stream, err := h.client.DownloadHar(ctx, request)
 		if err != nil {
 			return nil, err
 		}
-		part, err := stream.Recv()
+		return nil, sendFile(w, "application/json", request.GetSite()+".har", stream.Recv)
+	})
+}
+
+func (h hars) evidence(w http.ResponseWriter, r *http.Request, path map[string]string) {
+	h.answer(w, r, pb.GatewayService_DownloadEvidence_FullMethodName, func(ctx context.Context) (proto.Message, error) {
+		request := &pb.DownloadEvidenceRequest{Dataset: path["dataset"], Site: path["site"]}
+		if err := readVisitQuery(r, request); err != nil {
+			return nil, err
+		}
+		stream, err := h.client.DownloadEvidence(ctx, request)
 		if err != nil {
 			return nil, err
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": request.GetSite() + ".har"}))
-		for ; err == nil; part, err = stream.Recv() {
-			_, _ = w.Write(part.GetData()) // a client that has left ends ctx
-		}
-		if !errors.Is(err, io.EOF) {
-			panic(http.ErrAbortHandler) // so that half a file does not look whole
-		}
-		return nil, nil
+		return nil, sendFile(w, "application/zip", evidence.FileName(request.GetSite(), request.GetCondition()), stream.Recv)
 	})
+}
+
+// readVisitQuery fills the fields of a request that its path does not.
+func readVisitQuery(r *http.Request, request proto.Message) error {
+	if err := (strictQuery{}).Parse(request, r.URL.Query(), utilities.NewDoubleArray([][]string{{"dataset"}, {"site"}})); err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
+	return nil
+}
+
+// sendFile answers with the parts of a stream. If it fails, it has written nothing.
+func sendFile[Part interface{ GetData() []byte }](w http.ResponseWriter, contentType, name string, receive func() (Part, error)) error {
+	part, err := receive()
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	for ; err == nil; part, err = receive() {
+		_, _ = w.Write(part.GetData()) // a client that has left ends ctx
+	}
+	if !errors.Is(err, io.EOF) {
+		panic(http.ErrAbortHandler) // so that half a file does not look whole
+	}
+	return nil
 }
 
 // sendBody streams the request's body. It leaves the server's refusal for CloseAndRecv to tell.

@@ -42,6 +42,7 @@ func New(conn grpc.ClientConnInterface) (http.Handler, error) {
 		pb.RegisterGatewayServiceHandlerClient(context.Background(), mux, client),
 		mux.HandlePath(http.MethodGet, "/v1/datasets/{dataset}/sites/{site}/har", files.download),
 		mux.HandlePath(http.MethodPut, "/v1/datasets/{dataset}/sites/{site}/har", files.upload),
+		mux.HandlePath(http.MethodGet, "/v1/datasets/{dataset}/sites/{site}/evidence", files.evidence),
 		mux.HandlePath(http.MethodPost, "/v1/har:classify", files.classify),
 		mux.HandlePath(http.MethodGet, "/v1/openapi.json", func(w http.ResponseWriter, _ *http.Request, _ map[string]string) {
 			w.Header().Set("Content-Type", "application/json")
@@ -73,7 +74,7 @@ func takesQuery(r *http.Request) bool {
 var queried = func() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v1/datasets", http.NotFoundHandler())
-	for _, path := range []string{"sites", "sites/{site}/har", "visits", "runs", "report", "tables/{table}", "snapshots"} {
+	for _, path := range []string{"sites", "sites/{site}/har", "sites/{site}/evidence", "violations", "visits", "runs", "report", "tables/{table}", "snapshots"} {
 		mux.Handle("GET /v1/datasets/{dataset}/"+path, http.NotFoundHandler())
 	}
 	return mux
@@ -81,7 +82,7 @@ var queried = func() *http.ServeMux {
 
 // streams reports whether a route passes its body on as it arrives.
 func streams(r *http.Request) bool {
-	return r.Method == http.MethodPut || strings.HasPrefix(r.URL.Path, "/v1/har") || r.URL.Path == "/v1/sites:bulkAdd"
+	return r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/har") || strings.HasPrefix(r.URL.Path, "/v1/har") || r.URL.Path == "/v1/sites:bulkAdd"
 }
 
 func routingError(ctx context.Context, mux *runtime.ServeMux, m runtime.Marshaler, w http.ResponseWriter, r *http.Request, httpStatus int) {

@@ -3,6 +3,7 @@
 //	catalog/ID.json.gz                    the dataset's record, from which it can be restored
 //	datasets/ID/rules/DIGEST.pb.gz        each set of rules that it has had
 //	datasets/ID/notes/DIGEST.txt.gz       each caveat that its reports carry
+//	datasets/ID/policy.yaml.gz            its policy, if it has one
 //	datasets/ID/snapshots/RUN.pb.gz       the report of each finished run
 //	datasets/ID/sites/XX/SITE/TOKEN/...   its sites' editions
 //

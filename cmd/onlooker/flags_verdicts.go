@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/onlooker/onlooker/cmd/onlooker/internal/verdicts"
+	"github.com/onlooker/onlooker/internal/policy"
+	"github.com/onlooker/onlooker/internal/render"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// verdictFlags say how the verdicts of a policy are given.
+type verdictFlags struct {
+	json  bool
+	junit string
+}
+
+func (f *verdictFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.json, "json", false, "print a line of JSON for each site")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "also write the verdicts to this `FILE` as JUnit XML")
+}
+
+// report lets judge fill a report, and fails unless every site has passed.
+func (f *verdictFlags) report(cmd *cobra.Command, judge func(*verdicts.Report) error) error {
+	report := &verdicts.Report{Out: cmd.OutOrStdout(), JSON: f.json}
+	if f.junit != "" {
+		// Emptied first, so that a run that fails leaves no earlier run's verdicts.
+		file, err := os.Create(f.junit)
+		if err != nil {
+			return badInput(fmt.Errorf("--junit: %w", err))
+		}
+		defer file.Close()
+		report.JUnit = file
+	}
+	if err := judge(report); err != nil {
+		return err
+	}
+	if err := report.Finish(); err != nil {
+		return err
+	}
+	switch broken, unmeasured := report.Sites[pb.Verdict_VERDICT_BROKEN], report.Sites[pb.Verdict_VERDICT_NOT_MEASURED]; {
+	case broken > 0:
+		return exitError{fmt.Errorf("%s broke the policy", render.Count(broken, "site")), 3}
+	case unmeasured > 0:
+		return fmt.Errorf("the policy has not passed: %s could not be measured in full", render.Count(unmeasured, "site"))
+	case report.Sites[pb.Verdict_VERDICT_PASSED] == 0:
+		return errors.New("the policy has not passed: there is no site to judge")
+	}
+	return nil
+}
+
+// readPolicy returns the text of a policy file, which is never empty. Every error is bad input.
+func readPolicy(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", badInput(fmt.Errorf("read the policy: %w", err))
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), policy.MaxSize+1))
+	switch {
+	case err != nil:
+		return "", badInput(fmt.Errorf("read the policy: %w", err))
+	case len(text) == 0 || len(text) > policy.MaxSize:
+		return "", badInput(fmt.Errorf("the policy %s is empty, or larger than the limit of %d MiB", path, policy.MaxSize>>20))
+	}
+	return string(text), nil
+}

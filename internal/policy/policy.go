@@ -1,0 +1,78 @@
+// Package policy reads what a user allows a site to do, and judges classified visits by it.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// Policy is a parsed policy file, with at least one rule on. It is safe for concurrent use.
+type Policy struct {
+	on map[string]bool // by rule
+
+	organizations map[string]*yaml.Node // by folded name
+	domains       hosts
+	firstParties  map[string]hosts // by site, or under everySite
+	bannerless    hosts
+}
+
+// hosts is a set of names, each of which covers those below it.
+type hosts map[string]bool
+
+const everySite = "*"
+
+// A rule is one thing that a policy can demand.
+type rule struct {
+	name string
+	// What a visit's settings must have for the rule to be measured, if anything.
+	consent, probe string
+	// judge is given each visit in which the site's own page was seen.
+	judge func(*hearing)
+}
+
+const allowedThirdParties = "allowed_third_parties"
+
+var rules = []rule{
+	{name: allowedThirdParties, judge: judgeThirdParties},
+	{name: "no_trackers_before_consent", consent: pb.ConsentNone, judge: judgeBeforeConsent},
+	{name: "no_trackers_after_rejecting", consent: pb.ConsentReject, judge: judgeAfterRejecting},
+	{name: "https_only", judge: judgeEncryption},
+	{name: "no_fingerprinting", probe: pb.ProbeAPIs, judge: judgeFingerprinting},
+	{name: "no_vulnerable_libraries", probe: pb.ProbeLibraries, judge: judgeLibraries},
+}
+
+func (p *Policy) rules() []rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(r rule) bool { return !p.on[r.name] })
+}
+
+// Settings returns resolved settings with the probes and consent conditions that the policy needs added.
+func (p *Policy) Settings(given *pb.VisitSettings) (*pb.VisitSettings, error) {
+	// Resolving first keeps the default condition beside those that are added.
+	s, err := given.Resolved()
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range p.rules() {
+		proto.Merge(s, &pb.VisitSettings{Consent: strings.Fields(r.consent), Probes: strings.Fields(r.probe)})
+	}
+	return s.Resolved()
+}
+
+// Unmeasurable names the rules that no visit with these resolved settings can pass, a sentence each.
+func (p *Policy) Unmeasurable(s *pb.VisitSettings) (sentences []string) {
+	for _, r := range p.rules() {
+		switch {
+		case r.probe != "" && !s.HasProbe(r.probe):
+			sentences = append(sentences, fmt.Sprintf("%s needs visits with --probes %s.", r.name, r.probe))
+		case r.consent != "" && !slices.ContainsFunc(s.Conditions(), func(c *pb.Condition) bool { return c.GetConsent() == r.consent }):
+			sentences = append(sentences, fmt.Sprintf("%s needs visits with --consent %s.", r.name, r.consent))
+		}
+	}
+	return sentences
+}
