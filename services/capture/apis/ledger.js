@@ -33,6 +33,8 @@ function openLedger(token) {
   const { apply, defineProperty, deleteProperty, getOwnPropertyDescriptor, setPrototypeOf } = Reflect;
   const { stringify } = JSON;
   const { create, keys } = Object;
+  const slice = Function.prototype.call.bind(String.prototype.slice);
+  const lastIndexOf = Function.prototype.call.bind(String.prototype.lastIndexOf);
   const ErrorType = /** @type {any} */ (Error);
   const { captureStackTrace } = ErrorType;
   const scope = /** @type {any} */ (globalThis);
@@ -52,7 +54,8 @@ function openLedger(token) {
   let reports = 0;
   let due = false;
   let gone = false;
-  let ownHash = "";
+  /** @type {string | undefined} */
+  let ownHash;
 
   /**
    * The handler of the proxies that stand for one endpoint. It counts when a trap is looked up, and has none to give:
@@ -114,10 +117,7 @@ function openLedger(token) {
     ));
   }
 
-  /**
-   * Names the innermost script of the page's: by its address, which no sourceURL comment changes, or, if it was made
-   * from text, by "#" and its hash.
-   */
+  /** Names the innermost script on the stack that is not ours, or gives "". */
   function caller() {
     const formatter = getOwnPropertyDescriptor(ErrorType, "prepareStackTrace");
     const depth = getOwnPropertyDescriptor(ErrorType, "stackTraceLimit");
@@ -139,14 +139,28 @@ function openLedger(token) {
     defineProperty(ErrorType, "stackTraceLimit", holder);
     captureStackTrace(holder, caller);
     const sites = holder.stack;
-    for (let i = 0; typeof sites === "object" && i < sites.length; i++) {
-      const address = sites[i].getFileName();
-      if (address && address[0] === "h") return /** @type {string} */ (address);
-      const hash = sites[i].getScriptHash();
-      ownHash ||= hash; // the first of all is ours
-      if (hash && hash !== ownHash) return `#${hash}`;
+    if (typeof sites !== "object") return "";
+    ownHash ??= sites[0].getScriptHash();
+    for (let i = 1; i < sites.length; i++) {
+      const name = nameOf(sites[i]);
+      if (name) return name;
     }
     return "";
+  }
+
+  /**
+   * Names a call site's script by its address, which no sourceURL comment changes, or else by "#" and its hash.
+   * @param {NodeJS.CallSite} site
+   */
+  function nameOf(site) {
+    const address = site.getFileName();
+    if (address && address[0] === "h") return address;
+    const hash = site.getScriptHash();
+    if (hash) return hash === ownHash ? "" : `#${hash}`;
+    // What a script of another origin evaluates has no hash, but is "eval at f (ADDRESS:1:2)". A sourceURL has no spaces.
+    const origin = site.getEvalOrigin() ?? "";
+    const start = lastIndexOf(origin, " (h");
+    return start < 0 ? "" : slice(origin, start + 2, lastIndexOf(origin, ":", lastIndexOf(origin, ":") - 1));
   }
 
   /** @type {(key: string, descriptor?: PropertyDescriptor) => void} */
