@@ -42,6 +42,7 @@ func TestRulesUpdate(t *testing.T) {
 	const easyList = "[Adblock Plus 2.0]\n! Version: 42\n||ads.example^\n"
 	good := ruleMirror(t, map[string]string{
 		"easylist.txt": easyList, "easyprivacy.txt": "||t.example^", "services.json": `{"categories": {"Social": [{"A": {"": ["a.example"]}}]}}`,
+		"jsrepository-v5.json": `{"jquery": {"vulnerabilities": [{"below": "4"}]}}`,
 	})
 	defaults := rules(0, "built-in", "show", "--json")
 	rules(2, "onlooker rules update easylist", "show", "--filters", "easylist")
@@ -53,6 +54,7 @@ func TestRulesUpdate(t *testing.T) {
 	rules(0, "CC-BY-NC-SA-4.0", "update", "disconnect", "--non-commercial", "--mirror", good)
 	rules(0, `"disconnect.json"`, "show", "--json", "--trackers", "disconnect")
 	rules(0, `"42"`, "show", "--json", "--filters", "easylist")
+	rules(0, `"retire.json"`, "show", "--json", "--vulnerabilities", "retire")
 	rules(0, "1 kB", "show")
 	rules(0, defaults, "show", "--json")
 

@@ -22,6 +22,7 @@ import (
 type ruleFlags struct {
 	firstParty, suffixes, weights string
 	trackers, additions, filters  []string
+	vulnerabilities               []string
 	folder                        rulesFolder
 }
 
@@ -29,6 +30,7 @@ func (f *ruleFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.trackers, "trackers", nil, "use this Disconnect or DuckDuckGo `FILE`, or downloaded list, instead of the built-in table (repeatable)")
 	flags.StringArrayVar(&f.additions, "additions", nil, "add your own rows of host, owner and category from `FILE` (repeatable)")
 	flags.StringArrayVar(&f.filters, "filters", nil, "label the requests that this Adblock `FILE`, or downloaded list, would block (repeatable)")
+	flags.StringArrayVar(&f.vulnerabilities, "vulnerabilities", nil, "look libraries up in this retire.js `FILE`, or downloaded list, instead of the built-in table (repeatable)")
 	flags.StringVar(&f.firstParty, "first-party", "landing", "whose site it is after a redirect: landing or origin")
 	flags.StringVar(&f.suffixes, "suffixes", "all", "the public suffixes that count: all, or icann to leave out private ones such as github.io")
 	flags.StringVar(&f.weights, "weights", "", "score scripts by the endpoint weights in this JSON `FILE`, from compare --weights-out")
@@ -45,6 +47,9 @@ func (f *ruleFlags) rules() (rules *pb.Rules, err error) {
 		return nil, err
 	}
 	if rules.Filters, err = f.readFiles("--filters", f.filters); err != nil {
+		return nil, err
+	}
+	if rules.Vulnerabilities, err = f.readFiles("--vulnerabilities", f.vulnerabilities); err != nil {
 		return nil, err
 	}
 	if f.weights != "" {

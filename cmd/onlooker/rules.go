@@ -24,7 +24,7 @@ func init() { root.AddCommand(newRulesCommand()) }
 
 func newRulesCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "rules", Short: "Show and download tracker and filter lists",
+		Use: "rules", Short: "Show and download tracker, filter and vulnerability lists",
 		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newRulesShowCommand(), newRulesUpdateCommand())
@@ -107,7 +107,7 @@ func newRulesUpdateCommand() *cobra.Command {
 		Short: "Download current published lists",
 		Long: "Download current published lists: the ones named, or else all whose licence you have accepted.\n" +
 			"A list replaces the old copy only if it is whole and usable.\n\n" +
-			"A download changes no result by itself. Name the list in --trackers or --filters to use it.",
+			"A download changes no result by itself. Name the list in --trackers, --filters or --vulnerabilities to use it.",
 		Example: "  onlooker rules update\n  onlooker rules update disconnect --non-commercial\n" +
 			"  onlooker analyze results --trackers disconnect --filters easyprivacy --out again",
 		RunE: func(cmd *cobra.Command, names []string) error {

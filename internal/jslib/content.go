@@ -16,6 +16,8 @@ const (
 	reach = 10 << 10
 	// maxTries bounds the places in one script at which one signature is tried, and the matches taken at each.
 	maxTries = 10
+	// MaxReleases is the most that Scan returns.
+	MaxReleases = 50
 )
 
 type signature struct {
@@ -61,7 +63,7 @@ func Scan(source string) (found []Release) {
 	source = strings.ReplaceAll(source, "\r\n", "\n")
 	for _, s := range signatures() {
 		for _, version := range s.versions(source) {
-			if release := (Release{s.name, version}); version != "" && !slices.Contains(found, release) {
+			if release := (Release{s.name, version}); version != "" && len(found) < MaxReleases && !slices.Contains(found, release) {
 				found = append(found, release)
 			}
 		}

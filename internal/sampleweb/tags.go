@@ -49,6 +49,8 @@ type tag struct {
 	Store  string   `json:"store,omitempty"`
 	// Spy is where it sends typed text. Such a tag also fingerprints the browser.
 	Spy string `json:"spy,omitempty"`
+	// jQuery is the version of the imitation that it bundles, if any.
+	jQuery string
 }
 
 // tags are by URL. A script that is not here does nothing.
@@ -67,8 +69,10 @@ var tags = map[string]tag{
 	clarity:     {Cookie: "_clck", Beacon: "https://k.clarity.ms/collect"},
 	hotjar:      {Cookie: "_hjSessionUser_1", Store: "hjViewportId", Load: []string{"https://script.hotjar.com/modules.js"}},
 	criteo:      {Store: "cto_bundle", Load: []string{"https://gum.criteo.com/syncframe.html"}},
-	amazonAds:   {Load: []string{"https://aax.amazon-adsystem.com/e/dtb/bid.gif"}},
-	taboola:     {Store: "taboola global:user-id", Load: []string{"https://trc.taboola.com/sample/log.gif"}},
+	amazonAds:   {jQuery: "3.4.1", Load: []string{"https://aax.amazon-adsystem.com/e/dtb/bid.gif"}},
+	jsDelivr:    {jQuery: "1.12.4"},
+	cdnjs:       {jQuery: "3.7.1"},
+	taboola:     {jQuery: "2.2.4", Store: "taboola global:user-id", Load: []string{"https://trc.taboola.com/sample/log.gif"}},
 	chartbeat:   {Cookie: "_cb", Load: []string{"https://ping.chartbeat.net/ping.gif"}},
 	comscore:    {Load: []string{"https://sb.scorecardresearch.com/b.gif"}},
 	hubSpot:     {Cookie: "hubspotutk", Load: []string{"https://track.hubspot.com/__ptq.gif"}},
@@ -109,5 +113,8 @@ func thirdParties(embedded []string) map[string]Host {
 func serveTag(w http.ResponseWriter, t tag) {
 	config, _ := json.Marshal(t) // strings always encode
 	w.Header().Set("Content-Type", "text/javascript")
+	if t.jQuery != "" {
+		_, _ = fmt.Fprint(w, JQuery(t.jQuery))
+	}
 	_, _ = fmt.Fprintf(w, "{\n%s\nrunTag(%s);\n}\n", tagScript, config)
 }

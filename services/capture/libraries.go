@@ -22,6 +22,7 @@ const (
 	maxScannedTotal  = 128 << 20
 	maxQueuedScripts = 5000
 	maxLibraryFrames = 200
+	maxSightings     = 1000
 	// maxKnownScripts bounds the memory of the scripts seen before.
 	maxKnownScripts = 200_000
 )
@@ -78,11 +79,13 @@ type librarySearch struct {
 	// queue holds the scripts to scan, and functions to call once those before them are done.
 	queue chan func(context.Context)
 
-	mu      sync.Mutex
-	worlds  []frameWorld
-	seen    map[frameWorld]bool
-	missed  int // scripts
-	scanned int // characters
+	mu     sync.Mutex
+	worlds []frameWorld
+	seen   map[frameWorld]bool
+	missed int // scripts
+
+	// These belong to the goroutine that scans.
+	characters, sightings int
 }
 
 // searchLibraries starts the search if it is asked for. The returned function ends it.
@@ -127,34 +130,46 @@ func (v *visit) noteScript(s *recorder.Script) {
 	if s.Length < minScanned {
 		return
 	}
+	scan := func(ctx context.Context) {
+		if !v.scanScript(ctx, s) {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.missed++
+		}
+	}
 	select {
-	case l.queue <- func(ctx context.Context) { v.scanScript(ctx, s) }:
+	case l.queue <- scan:
 	default:
 		l.missed++
 	}
 }
 
-func (v *visit) scanScript(ctx context.Context, s *recorder.Script) {
+// scanScript reports whether it searched the whole script, and kept all that it found.
+func (v *visit) scanScript(ctx context.Context, s *recorder.Script) bool {
+	l := v.libraries
 	found, known := v.knownScripts.get(s.Hash)
-	if l := v.libraries; !known {
+	if !known {
 		var reply struct {
 			Source string `json:"scriptSource"`
 		}
-		// The length guards against an ID that has passed to another script, in another process.
-		if s.Length > maxScanned || l.scanned > maxScannedTotal ||
-			s.Session.Call(ctx, "Debugger.getScriptSource", browser.Params{"scriptId": s.ID}, &reply) != nil ||
-			len(reply.Source) < s.Length || v.recorder.Script(s.Session, s.ID) != s {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.missed++
-			return
+		if s.Length > maxScanned || l.characters > maxScannedTotal ||
+			s.Session.Call(ctx, "Debugger.getScriptSource", browser.Params{"scriptId": s.ID}, &reply) != nil {
+			return false
 		}
-		l.scanned += s.Length
+		// In another process the ID may have passed to another script, which must not be remembered under this hash.
+		if v.recorder.Script(s.Session, s.ID) != s {
+			return false
+		}
+		l.characters += s.Length
 		found = v.knownScripts.scan(s.Hash, reply.Source)
+	}
+	if l.sightings += len(found); l.sightings > maxSightings {
+		return len(found) == 0
 	}
 	for _, release := range found {
 		v.recorder.AddLibrary(s, release.Name, release.Version, "content")
 	}
+	return len(found) < jslib.MaxReleases
 }
 
 // readLibraries waits for the scans, and asks each frame what is running in it.
@@ -178,7 +193,7 @@ func (v *visit) readLibraries(ctx context.Context) error {
 	l.worlds, l.missed = nil, 0
 	l.mu.Unlock()
 	if missed > 0 {
-		v.gaps = append(v.gaps, fmt.Sprintf("Scripts not searched for libraries, being too large, too many or gone too soon: %d.", missed))
+		v.gaps = append(v.gaps, fmt.Sprintf("Scripts not fully searched for libraries, being too large, too many or gone too soon: %d.", missed))
 	}
 	if extra := len(worlds) - maxLibraryFrames; extra > 0 {
 		v.gaps = append(v.gaps, fmt.Sprintf("Frames not asked for their running libraries, past the cap of %d: %d.", maxLibraryFrames, extra))

@@ -102,6 +102,9 @@ func (t *tree) requested(s *browser.Session, e *event) *node {
 		n.document = n.parent.document
 	default:
 		n.stack, n.from = t.stack(s, cause.Stack), shortURL(cause.URL)
+		if e.FrameID == "" && len(n.stack) > 0 { // a WebSocket names no frame
+			n.document = cmp.Or(n.stack[0].document, n.document)
+		}
 		if cause.Type == "parser" {
 			n.link = pb.LinkMarkup
 		}

@@ -45,6 +45,7 @@ var Lists = []List{
 	{"disconnect", "trackers", disconnect + "services.json", nonCommercial},
 	{"disconnect-entities", "owners", disconnect + "entities.json", nonCommercial},
 	{"duckduckgo", "trackers", "https://staticcdn.duckduckgo.com/trackerblocking/v6/current/extension-tds.json", nonCommercial},
+	{"retire", "vulnerabilities", "https://raw.githubusercontent.com/RetireJS/retire.js/master/repository/jsrepository-v5.json", "Apache-2.0"},
 }
 
 // Find returns the list with a name, in any letter case.
@@ -61,10 +62,10 @@ func (l List) NonCommercial() bool { return l.Licence == nonCommercial }
 
 // Flag is the rule flag that takes the list.
 func (l List) Flag() string {
-	if l.Kind == "filters" {
-		return "--filters"
+	if l.Kind == "owners" {
+		return "--trackers"
 	}
-	return "--trackers"
+	return "--" + l.Kind
 }
 
 // Path is where the list is kept in a folder.
@@ -117,8 +118,11 @@ func (l List) download(ctx context.Context) ([]byte, error) {
 func (l List) check(content []byte) (*pb.ListInfo, error) {
 	file := &pb.RuleFile{Name: path.Base(l.URL), Content: content}
 	rules := &pb.Rules{Trackers: []*pb.RuleFile{file}}
-	if l.Kind == "filters" {
+	switch l.Kind {
+	case "filters":
 		rules = &pb.Rules{Filters: rules.Trackers}
+	case "vulnerabilities":
+		rules = &pb.Rules{Vulnerabilities: rules.Trackers}
 	}
 	c, err := classify.New(rules)
 	if err != nil {
