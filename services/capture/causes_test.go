@@ -103,7 +103,7 @@ new Image().src = "/disguised.gif";
 		"app.js helped.gif", "module.js part.js", "moved.js target.js after-redirect.gif",
 		"tag.js second.js promise.gif", "tag.js text-timer.gif", "tag.js written.gif", "tag.js eval written-script.gif",
 		"tag.js eval eval.gif", "tag.js eval inserted.gif", "tag.js blob blob.gif", "tag.js html.gif", "tag.js disguised.gif",
-		"tag.js guest.gif in about:blank", "tag.js made.html in-frame.js in made.html", "tag.js worker.js worker.gif",
+		"tag.js guest.gif in about:blank", "tag.js made.html in-frame.js in made.html", "worker.js worker.gif",
 		"frame.html framed.gif in frame.html", "frame.html inline next.html next.gif in next.html", "about:srcdoc srcdoc.gif in about:srcdoc",
 		"bat.js sample.js collect",
 	}
@@ -119,8 +119,9 @@ new Image().src = "/disguised.gif";
 			steps = append(steps, "in", step(v, document))
 		}
 		got = append(got, strings.Join(steps, " "))
-		if last.Link == pb.LinkUnknown {
-			t.Logf("%s has no known cause", request.Url)
+		// The browser does not say who starts a worker.
+		if (last.Link == pb.LinkUnknown) != (step(v, last) == "worker.js") {
+			t.Errorf("%s has the link %q", request.Url, last.Link)
 		}
 		if request.Host == "k.clarity.ms" && (last.IncludedBy != pb.ByTracker || !slices.Contains(last.InheritedCategories, "advertising")) {
 			t.Errorf("no tracker's label came down to %v", last)

@@ -166,7 +166,7 @@ func (g *grower) creator(n *origin) (*origin, string) {
 	creator := g.sent(g.byID[from.GetCreator()])
 	for _, id := range from.GetCallers() {
 		caller := g.sent(g.byID[id])
-		if creator == nil || caller == nil || n.sameThirdParty(creator) {
+		if creator == nil || caller == nil || n.sameThirdParty(creator) || creator.madeOnTheSpot() {
 			break
 		}
 		if n.sameThirdParty(caller) || helper.MatchString(creator.url()) {
@@ -174,6 +174,11 @@ func (g *grower) creator(n *origin) (*origin, string) {
 		}
 	}
 	return creator, cmp.Or(from.GetLink(), pb.LinkUnknown)
+}
+
+// madeOnTheSpot reports a script from text or from a blob, which is its maker's and so no stranger's wrapper.
+func (n *origin) madeOnTheSpot() bool {
+	return n.GetKind() == pb.KindEval || n.GetKind() == pb.KindScript && !strings.HasPrefix(n.GetUrl(), "http")
 }
 
 func (n *origin) sameThirdParty(other *origin) bool {

@@ -46,12 +46,21 @@ function inGo(pattern) {
   );
 }
 
+/**
+ * Gives each spelling of Lodash a signature of its own, since the scanner looks for a literal first.
+ * @param {string} pattern
+ */
+function spelledOut(pattern) {
+  const names = ["Lo-Dash", "lodash", "Lodash"];
+  return [...new Set(names.map((name) => pattern.replace(`(?:${names.join("|")})`, name)))];
+}
+
 const signatures = [];
 const hashes = [];
 const libraries = [];
 for (const [name, { extractors, vulnerabilities = [] }] of Object.entries(repository)) {
   if (leftOut.includes(name)) continue;
-  for (const pattern of extractors.filecontent ?? []) signatures.push({ name, pattern: inGo(pattern), version: "$1" });
+  for (const pattern of (extractors.filecontent ?? []).flatMap(spelledOut)) signatures.push({ name, pattern: inGo(pattern), version: "$1" });
   for (const replacement of extractors.filecontentreplace ?? []) {
     const [, pattern, version] = /^\/(.*)\/([^/]+)\/$/s.exec(replacement) ?? [];
     signatures.push({ name, pattern: inGo(pattern), version });
