@@ -1,4 +1,4 @@
-package har
+package har_test
 
 import (
 	"fmt"
