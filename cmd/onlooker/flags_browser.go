@@ -25,6 +25,7 @@ func (f *browserFlags) add(flags *pflag.FlagSet) {
 	flags.IntVar(&f.options.Concurrency, "concurrency", 0, "the most visits at once (default as many as the cores and memory bear)")
 	flags.StringVar(&f.options.Browser, "browser", "", "the `PATH` of Chromium or Chrome (default the best one installed)")
 	flags.StringVar(&f.options.Proxy, "proxy", "", "send all traffic through the HTTP or SOCKS5 proxy at this `URL`, which resolves the names")
+	flags.StringVar(&f.options.Resolver, "resolver", "", "ask the DNS server at this `ADDRESS` instead of the system's")
 	flags.StringVar(&f.caCert, "ca-cert", "", "trust the certificate authority in this PEM `FILE` too")
 	flags.StringSliceVar(&f.allowNets, "allow-net", nil, "let pages reach this private address range (`CIDR`)")
 	flags.BoolVar(&f.sample, "sample", false, "visit the built-in sample web instead of the internet")

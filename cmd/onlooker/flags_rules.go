@@ -23,6 +23,7 @@ type ruleFlags struct {
 	firstParty, suffixes, weights string
 	trackers, additions, filters  []string
 	vulnerabilities               []string
+	cookies, addresses            []string
 	folder                        rulesFolder
 }
 
@@ -31,6 +32,8 @@ func (f *ruleFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.additions, "additions", nil, "add your own rows of host, owner and category from `FILE` (repeatable)")
 	flags.StringArrayVar(&f.filters, "filters", nil, "label the requests that this Adblock `FILE`, or downloaded list, would block (repeatable)")
 	flags.StringArrayVar(&f.vulnerabilities, "vulnerabilities", nil, "look libraries up in this retire.js `FILE`, or downloaded list, instead of the built-in table (repeatable)")
+	flags.StringArrayVar(&f.cookies, "cookie-database", nil, "take cookies' purposes from this Open Cookie Database `FILE`, or downloaded list, too (repeatable)")
+	flags.StringArrayVar(&f.addresses, "ip-database", nil, "take servers' countries and networks from this MaxMind DB or ip2asn `FILE` (repeatable)")
 	flags.StringVar(&f.firstParty, "first-party", "landing", "whose site it is after a redirect: landing or origin")
 	flags.StringVar(&f.suffixes, "suffixes", "all", "the public suffixes that count: all, or icann to leave out private ones such as github.io")
 	flags.StringVar(&f.weights, "weights", "", "score scripts by the endpoint weights in this JSON `FILE`, from compare --weights-out")
@@ -58,6 +61,12 @@ func (f *ruleFlags) rules() (rules *pb.Rules, err error) {
 			return nil, err
 		}
 		rules.Weights = files[0]
+	}
+	if rules.CookieDatabases, err = f.readFiles("--cookie-database", f.cookies); err != nil {
+		return nil, err
+	}
+	if rules.IpDatabases, err = f.readFiles("--ip-database", f.addresses); err != nil {
+		return nil, err
 	}
 	return rules, nil
 }

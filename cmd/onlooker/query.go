@@ -63,7 +63,8 @@ replaces that part of them.`,
 func overlay(saved, given *pb.Rules, flags *pflag.FlagSet) *pb.Rules {
 	rules := proto.CloneOf(saved)
 	given.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		if flags.Changed(strings.ReplaceAll(string(field.Name()), "_", "-")) {
+		// A repeatable flag may be named in the singular.
+		if flag := strings.ReplaceAll(string(field.Name()), "_", "-"); flags.Changed(flag) || flags.Changed(strings.TrimSuffix(flag, "s")) {
 			rules.ProtoReflect().Set(field, value)
 		}
 		return true

@@ -133,7 +133,7 @@ func (f *scanFlags) network() (map[string]string, error) {
 		return nil, err
 	}
 	network := map[string]string{}
-	for flag, set := range map[string]bool{"sample": f.browser.sample, "proxy": options.Proxy != "", "ca-cert": options.CACert != nil} {
+	for flag, set := range map[string]bool{"sample": f.browser.sample, "proxy": options.Proxy != "", "resolver": options.Resolver != "", "ca-cert": options.CACert != nil} {
 		if set {
 			network[flag] = "set"
 		}

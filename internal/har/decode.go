@@ -28,6 +28,7 @@ type slimLog struct {
 	Browser slimProgram     `json:"browser"`
 	Pages   []slimPage      `json:"pages"`
 	Entries []*slimEntry    `json:"entries"`
+	Repeats []slimFile      `json:"_visitRepeats"`
 	Nodes   []Node          `json:"_nodes"`
 }
 
@@ -52,6 +53,7 @@ type slimEntry struct {
 		Method  string  `json:"method"`
 		URL     string  `json:"url"`
 		Headers headers `json:"headers"`
+		Body    body    `json:"postData"`
 	} `json:"request"`
 	Response struct {
 		Status  scalar  `json:"status"`
@@ -67,6 +69,7 @@ type slimEntry struct {
 	ResourceType   scalar    `json:"_resourceType"`
 	Navigation     bool      `json:"_navigation"`
 	BrowserUpgrade bool      `json:"_browserUpgrade"`
+	Subpage        uint32    `json:"_subpage"`
 	Node           *Node     `json:"_node"`
 	Initiator      initiator `json:"_initiator"`
 
@@ -100,6 +103,22 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 		*s = scalar(data)
 	}
 	return nil
+}
+
+// body is a request's postData. It is decoded only in Onlooker's own files: another tool's may hold a user's passwords.
+type body struct{ raw []byte }
+
+func (b *body) UnmarshalJSON(data []byte) error {
+	b.raw = data
+	return nil
+}
+
+func (b body) text() string {
+	var data struct{ Text scalar }
+	if b.raw == nil || decode(b.raw, &data) != nil {
+		return ""
+	}
+	return keep(data.Text)
 }
 
 // headers are most of a file and seldom needed, so they are decoded on first use.

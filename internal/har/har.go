@@ -29,6 +29,8 @@ type Log struct {
 	Frames []Frame `json:"_frames,omitempty"`
 	// Popups are the addresses of the windows that the page tried to open. None was opened.
 	Popups []string `json:"_popups,omitempty"`
+	// Repeats are the whole HAR files of the same visit made again.
+	Repeats []json.RawMessage `json:"_visitRepeats,omitempty"`
 	// Nodes are the scripts and documents that are not entries.
 	Nodes []Node `json:"_nodes,omitempty"`
 }
@@ -75,6 +77,8 @@ type Entry struct {
 	ResourceType   string `json:"_resourceType,omitempty"`
 	Navigation     bool   `json:"_navigation,omitempty"`
 	BrowserUpgrade bool   `json:"_browserUpgrade,omitempty"`
+	// Subpage is the field of the same name in the API's Request.
+	Subpage int `json:"_subpage,omitempty"`
 	// Frame is the ID of the frame that made the request.
 	Frame string `json:"_frame,omitempty"`
 	// Worker is the kind of worker or worklet that made it, if one did.

@@ -36,16 +36,39 @@ func Read(data []byte) (*pb.Visit, error) {
 	if log.Format > Format {
 		return nil, fmt.Errorf("%w (format %d, and this release reads up to %d): upgrade to read it", ErrNewer, log.Format, Format)
 	}
+	if log.Format > 0 {
+		return readWithRepeats(log)
+	}
+	log.keepRequests()
+	return readForeign(log, text), nil
+}
+
+// keepRequests numbers the entries, and drops those that are no request.
+func (log *slimLog) keepRequests() {
 	for i, e := range log.Entries {
 		if e != nil {
 			e.number = i + 1
 		}
 	}
 	log.Entries = slices.DeleteFunc(log.Entries, func(e *slimEntry) bool { return !e.isRequest() })
-	if log.Format > 0 {
-		return readOwn(log)
+}
+
+func readWithRepeats(log *slimLog) (*pb.Visit, error) {
+	visit, err := readOwn(log)
+	if err != nil {
+		return nil, err
 	}
-	return readForeign(log, text), nil
+	if len(log.Repeats) >= pb.MaxRepeat {
+		return nil, fmt.Errorf("damaged log._visitRepeats: a visit is made %d times at most", pb.MaxRepeat)
+	}
+	for _, file := range log.Repeats {
+		repeat, err := readOwn(cmp.Or(file.Log, &slimLog{}))
+		if err != nil {
+			return nil, fmt.Errorf("in log._visitRepeats: %w", err)
+		}
+		visit.Repeats = append(visit.Repeats, repeat)
+	}
+	return visit, nil
 }
 
 // explain words a decoding error as the standard library does, which knows where the fault is.
@@ -76,7 +99,11 @@ func readOwn(log *slimLog) (*pb.Visit, error) {
 	if visit.GetSite().GetName() == "" || visit.GetCondition() == nil || visit.GetOutcome() == pb.Outcome_OUTCOME_UNSPECIFIED {
 		return nil, errors.New("damaged log._visit: it needs a site, a condition and an outcome")
 	}
+	log.keepRequests()
 	visit.Requests = requests(log.Entries)
+	for i, e := range log.Entries {
+		visit.Requests[i].Body, visit.Requests[i].Subpage = e.Request.Body.text(), e.Subpage
+	}
 	readNodes(log, visit)
 	return visit, nil
 }

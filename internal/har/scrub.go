@@ -23,6 +23,7 @@ var (
 
 // Scrub returns a file as plain JSON without the values of cookies, and of authorization and other secret headers,
 // wherever the producer put them. Cookies keep their names and attributes. URLs and bodies stay as they are.
+// The jar in one of Onlooker's own files stays too: it is a discarded browser's, and nobody's session.
 // Read gives the same visit before and after.
 func Scrub(data []byte) ([]byte, error) {
 	text, done, err := unpack(data)
@@ -83,6 +84,8 @@ func scrubObject(object map[string]any, at place) {
 		switch {
 		case key == "_visit" || key == "_error" || key == "_failureText":
 			// Read uses these, and they hold no headers.
+		case key == "_visitRepeats":
+			scrub(value, place{})
 		case strings.EqualFold(key, "value") && at.cookies:
 			object[key] = ""
 		case key == "value" && (at.headers || at.addition) && isSecret(name):

@@ -12,12 +12,8 @@ import (
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
-const (
-	// batchBytes keeps a message well below gRPC's usual limit of 4 MB.
-	batchBytes = 512 << 10
-	// requestBytes is a generous guess at a request's size apart from its URL.
-	requestBytes = 256
-)
+// batchBytes keeps a message well below gRPC's usual limit of 4 MB.
+const batchBytes = 512 << 10
 
 // Submit sends all visits of one site to classify, and returns aggregate's acknowledgement once the commit is durable.
 // After an error the site is committed whole or not at all, so a retry is safe. The visits are not changed.
@@ -85,13 +81,14 @@ func sendAll[M any](send func(M) error, messages []M) error {
 }
 
 // split returns a visit that holds only the first batch of its requests, and the other batches.
-func split[V proto.Message, R interface{ GetUrl() string }](visit V, requests []R, setRequests func(V, []R)) (V, [][]R) {
+func split[V proto.Message, R proto.Message](visit V, requests []R, setRequests func(V, []R)) (V, [][]R) {
 	var batches [][]R
 	start, size := 0, 0
 	for i, request := range requests {
-		if size += requestBytes + len(request.GetUrl()); size > batchBytes && i > start {
+		bytes := proto.Size(request)
+		if size += bytes; size > batchBytes && i > start {
 			batches = append(batches, requests[start:i])
-			start, size = i, requestBytes+len(request.GetUrl())
+			start, size = i, bytes
 		}
 	}
 	if batches == nil {

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,7 @@ var (
 )
 
 // Page is an ordinary site: a front page and its sections, all with the same third parties.
+// The sections of a site with a tag manager have two more, for a deep crawl to find.
 type Page struct {
 	Title    string
 	Sections []string
@@ -43,6 +45,9 @@ func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(r.URL.Path, "/"):
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		http.SetCookie(w, &http.Cookie{Name: "session", Value: "sample-session", Path: "/", HttpOnly: true})
+		if r.URL.Path != "/" && slices.Contains(p.Embeds, tagManager) {
+			p.Embeds = slices.Concat(p.Embeds, []string{unlisted, chartbeat})
+		}
 		_ = pageTemplate.Execute(w, p) // it fails only if the client has gone
 	case r.URL.Path == "/site.css":
 		w.Header().Set("Content-Type", "text/css")

@@ -1,6 +1,7 @@
 package sampleweb
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -59,7 +60,7 @@ var tags = map[string]tag{
 	analytics:  {Beacon: "https://www.google-analytics.com/g/collect", Cookie: "_ga"},
 	adManager: {Cookie: "__gads", Load: []string{
 		"https://tpc.googlesyndication.com/safeframe/container.html", "https://ib.adnxs.com/getuid.gif",
-		"https://fastlane.rubiconproject.com/a/api/fastlane.gif", "https://image2.pubmatic.com/AdServer/Pug.gif",
+		"https://fastlane.rubiconproject.com/a/api/fastlane.gif", "https://image2.pubmatic.com/AdServer/Pug.gif?partner_uid=" + visitorID("ib.adnxs.com"),
 	}},
 	adSense:     {Load: []string{"https://googleads.g.doubleclick.net/pagead/ads.html"}},
 	metaPixel:   {Cookie: "_fbp", Load: []string{"https://www.facebook.com/tr/?id=1&ev=PageView"}},
@@ -97,7 +98,7 @@ func thirdParties(embedded []string) map[string]Host {
 			return
 		}
 		if kindOf(r.URL.Path) == "image" && r.TLS != nil {
-			http.SetCookie(w, &http.Cookie{Name: "uid", Value: "sample-" + r.Host, Path: "/", MaxAge: 365 * 24 * 3600, Secure: true, SameSite: http.SameSiteNoneMode})
+			http.SetCookie(w, &http.Cookie{Name: "uid", Value: visitorID(r.Host), Path: "/", MaxAge: 365 * 24 * 3600, Secure: true, SameSite: http.SameSiteNoneMode})
 		}
 		Asset(w, r)
 	})
@@ -109,6 +110,9 @@ func thirdParties(embedded []string) map[string]Host {
 	}
 	return hosts
 }
+
+// visitorID is what a third party's pixel knows every visitor by.
+func visitorID(host string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(host))) }
 
 func serveTag(w http.ResponseWriter, t tag) {
 	config, _ := json.Marshal(t) // strings always encode

@@ -89,7 +89,9 @@ func broken(v *pb.ClassifiedVisit) (scripts []uint32) {
 	return scripts
 }
 
-func digest(r *pb.ClassifiedRequest) uint32 { return uint32(xxhash.Sum64String(withoutQuery(r.GetUrl()))) }
+func digest(r *pb.ClassifiedRequest) uint32 {
+	return uint32(xxhash.Sum64String(withoutQuery(r.GetUrl())))
+}
 
 func withoutQuery(url string) string {
 	url, _, _ = strings.Cut(url, "?")

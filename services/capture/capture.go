@@ -30,6 +30,8 @@ type Options struct {
 	Concurrency int
 	// Proxy is the URL of an HTTP or SOCKS5 proxy, which resolves the names.
 	Proxy string
+	// Resolver is the address of the DNS server to ask instead of the system's.
+	Resolver string
 	// CACert holds PEM certificates to trust besides the usual ones.
 	CACert []byte
 	// AllowNets are the private address ranges that pages may reach.
@@ -70,7 +72,7 @@ func New(ctx context.Context, options Options) (*Capturer, error) {
 	if options.Concurrency < 0 || options.Concurrency > maxConcurrency {
 		return nil, OptionError{fmt.Errorf("--concurrency must be from 1 to %d, or 0 to follow the machine", maxConcurrency)}
 	}
-	network, err := egress.New(egress.Config{Proxy: options.Proxy, CACert: options.CACert, Guard: guard.Guard{Allow: options.AllowNets}})
+	network, err := egress.New(egress.Config{Proxy: options.Proxy, DNSServer: options.Resolver, CACert: options.CACert, Guard: guard.Guard{Allow: options.AllowNets}})
 	if err != nil {
 		return nil, OptionError{err}
 	}
@@ -161,6 +163,9 @@ func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSe
 	for _, condition := range conditions {
 		result, err := c.firstAnswer(ctx, addresses(site, condition.GetVariant()), settings)
 		if err != nil {
+			return nil, err
+		}
+		if err := c.repeat(ctx, site, condition, settings, result); err != nil {
 			return nil, err
 		}
 		recording, err := c.recording(site, condition, settings, result)

@@ -36,6 +36,8 @@ var probes = []struct {
 	{"title and text", (*visit).readText},
 	{"API calls", (*visit).stopCounting},
 	{"screenshot", (*visit).takeScreenshot},
+	{"IndexedDB databases", (*visit).readDatabases},
+	{"links", (*visit).readLinks},
 	{"libraries", (*visit).readLibraries},
 }
 

@@ -32,6 +32,10 @@ type result struct {
 	screenshot      []byte
 	gaps            []string
 	log             *har.Log
+	jar             *pb.Jar
+	storage         *pb.Storage
+	servers         *pb.Servers
+	crawl           *pb.Crawl
 	librariesProbed bool
 }
 
@@ -53,6 +57,8 @@ func (v *visit) conclude(cut error) error {
 		return errors.Join(errors.New("the browser did not start to load the page"), cut)
 	}
 	v.log, v.gaps = record.Log, append(v.gaps, record.Gaps...)
+	v.concludeStored(record)
+	v.servers = v.readServers(record)
 	v.outcome, v.cause = judge(record, v.route.Server(serverOf(record.Landing)).Failure, v.title, cut)
 	v.concludeBehaviour()
 	if cut != nil && v.outcome.Responded() {
@@ -76,8 +82,11 @@ func (v *visit) conclude(cut error) error {
 	if len(unreported) > 0 {
 		v.gaps = append(v.gaps, fmt.Sprintf("The browser connected to %s but reported no request there, as with a preconnect hint or WebRTC.", strings.Join(unreported, ", ")))
 	}
-	last := &v.log.Pages[len(v.log.Pages)-1]
-	last.Title = cmp.Or(v.title, last.Title)
+	for i, page := range v.log.Pages {
+		if page.ID == record.Landing.Pageref {
+			v.log.Pages[i].Title = cmp.Or(v.title, page.Title)
+		}
+	}
 	return nil
 }
 
@@ -93,7 +102,8 @@ func (c *Capturer) recording(site *pb.Site, condition *pb.Condition, settings *p
 		Site: site, Condition: condition, Settings: settings,
 		Outcome: r.outcome, Cause: strings.ToValidUTF8(r.cause, "\uFFFD"), Url: r.url, StartTime: timestamppb.New(r.started),
 		Recorder: &pb.Recorder{Program: "Onlooker " + version.Version, Browser: c.program.Name + " " + c.program.Version, Sample: c.sample},
-		Title:    r.title, Text: r.text, Gaps: r.gaps,
+		Jar:      r.jar, Storage: r.storage, Servers: r.servers, Crawl: r.crawl,
+		Title: r.title, Text: r.text, Gaps: r.gaps,
 		Activity: r.activity, Typing: r.typing, LibrariesProbed: r.librariesProbed,
 	}
 	r.log.Version, r.log.Screenshot = "1.2", r.screenshot

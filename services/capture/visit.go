@@ -41,7 +41,10 @@ type visit struct {
 	recorder  *recorder.Recorder
 	behaviour behaviour
 	route     *egress.Route
+	state     *browser.Context
 	page      *browser.Session
+	stores    stores
+	crawler   crawler
 	hurry     func() (relax func())
 	libraries *librarySearch // nil unless asked for
 }
@@ -116,9 +119,9 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	// Closing a context releases its deferred requests, which by then could not be recorded.
 	defer v.route.Close()
 	defer context.AfterFunc(state.Alive(), func() { stop(context.Cause(state.Alive())) })()
-	v.page, v.hurry = state.Page, b.Hurry
+	v.state, v.page, v.hurry = state, state.Page, b.Hurry
 
-	cut = v.watchPage(ctx)
+	cut = v.watchPage(ctx, browser.Params{"url": v.url})
 	if errors.Is(cut, errOverloaded) && v.recorder.State().Quiet > v.settings.GetTimeout().AsDuration() {
 		cut = errDeadline // a starved page creeps on, so one that stood still for a whole timeout is stuck
 	}
@@ -127,9 +130,11 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 		if cut = cmp.Or(cut, hung); hung == nil {
 			v.typeIntoForms(ctx)
 			v.leave(ctx)
+			cut = cmp.Or(v.followLinks(ctx), cut)
 		}
 	}
 	v.recorder.Leave()
+	v.jar, v.storage = v.readStored(outer)
 	if ctx.Err() != nil {
 		cut = context.Cause(ctx)
 	}
@@ -145,6 +150,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 // Attached sets up each of the visit's targets.
 func (v *visit) Attached(s *browser.Session) {
 	v.recorder.Attached(s)
+	v.stores.attached(s)
 	v.keepSources(s)
 	emulate(s, v.program, v.settings)
 	v.behaviour.attached(s)
@@ -152,15 +158,19 @@ func (v *visit) Attached(s *browser.Session) {
 
 // Event passes on each of the visit's events.
 func (v *visit) Event(e browser.Event) {
+	if v.keepOnSite(e) {
+		return
+	}
+	v.stores.event(e)
 	v.behaviour.event(e)
 	v.recorder.Event(e)
 }
 
 // watchPage loads the page and stays for the wait. If the page moves on to another, that one gets the same.
-func (v *visit) watchPage(ctx context.Context) error {
+func (v *visit) watchPage(ctx context.Context, navigation browser.Params) error {
 	loading, cancel := v.load.withTimeout(ctx, v.settings.GetTimeout().AsDuration(), errDeadline)
 	defer cancel()
-	if err := v.page.Call(loading, "Page.navigate", browser.Params{"url": v.url}, nil); err != nil {
+	if err := v.page.Call(loading, "Page.navigate", navigation, nil); err != nil {
 		return err
 	}
 	for {

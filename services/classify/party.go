@@ -13,6 +13,7 @@ type party struct {
 	host, siteDomain string
 	owners           []string
 	standings        map[string]standing
+	aliases          map[string][]string // see learnAliases
 }
 
 type standing struct {
@@ -23,7 +24,7 @@ type standing struct {
 
 func (c *Classifier) party(host string) *party {
 	domain, _ := c.domain(host)
-	return &party{c, host, domain, c.trackers.SiteOwners(host), map[string]standing{"": {relation: pb.Relation_RELATION_EXTERNAL}}}
+	return &party{c, host, domain, c.trackers.SiteOwners(host), map[string]standing{"": {relation: pb.Relation_RELATION_EXTERNAL}}, nil}
 }
 
 func (p *party) standing(host string) standing {
@@ -62,7 +63,9 @@ func (p *party) classify(r *pb.Request, page string, out *pb.ClassifiedRequest) 
 	out.Host, out.Secure = u.Host, u.Secure()
 	out.Domain, out.Suffix, out.Relation, out.SameOwner = s.domain, s.suffix, s.relation, s.sameOwner
 	kind := requestType(r, u, out.MimeGroup)
-	out.Listing = p.trackers.Lookup(trackers.Request{URL: u, Type: kind, Site: p.host})
+	asked := trackers.Request{URL: u, Type: kind, Site: p.host}
+	out.Listing = p.trackers.Lookup(asked)
+	p.uncloak(asked, out)
 	if p.filters != nil {
 		if r.GetNavigation() {
 			page = u.Host

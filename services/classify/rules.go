@@ -18,6 +18,7 @@ import (
 	"github.com/onlooker/onlooker/internal/jslib"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/classify/cookienames"
 	"github.com/onlooker/onlooker/services/classify/trackers"
 )
 
@@ -41,6 +42,7 @@ type Classifier struct {
 	weights    map[string]uint32 // by endpoint
 	filters    *adblock.Matcher  // nil without filter lists
 	advisories []*jslib.Advisories
+	censusRules
 
 	listEntries, listOrganizations int
 }
@@ -76,6 +78,7 @@ func New(rules *pb.Rules) (*Classifier, error) {
 		c.load("tracker list", rules.GetTrackers(), c.addTrackers),
 		c.load("additions", rules.GetAdditions(), c.addAdditions),
 		c.load("filter list", rules.GetFilters(), addFilters),
+		c.loadCensusRules(rules),
 		c.loadWeights(rules.GetWeights()),
 		c.load("vulnerability list", rules.GetVulnerabilities(), c.addAdvisories),
 	)
@@ -101,13 +104,17 @@ func (c *Classifier) load(what string, files []*pb.RuleFile, add func(text strin
 		if err != nil {
 			return fmt.Errorf("%s %s: %w", what, file.GetName(), err)
 		}
-		info.Name, info.Sha256 = file.GetName(), digest(file.GetContent())
-		if extra := len(info.Problems) - maxProblems; extra > 0 {
-			info.Problems = append(info.Problems[:maxProblems:maxProblems], fmt.Sprintf("and %d more rows", extra))
-		}
-		c.info.Lists = append(c.info.Lists, info)
+		c.addInfo(file, info)
 	}
 	return nil
+}
+
+func (c *Classifier) addInfo(file *pb.RuleFile, info *pb.ListInfo) {
+	info.Name, info.Sha256 = file.GetName(), digest(file.GetContent())
+	if extra := len(info.Problems) - maxProblems; extra > 0 {
+		info.Problems = append(info.Problems[:maxProblems:maxProblems], fmt.Sprintf("and %d more rows", extra))
+	}
+	c.info.Lists = append(c.info.Lists, info)
 }
 
 func read(content []byte, add func(text string) (*pb.ListInfo, error)) (*pb.ListInfo, error) {
@@ -168,7 +175,7 @@ func describe(kind string, list *trackers.List) *pb.ListInfo {
 
 // revision covers the lists' contents and order, but not their file names.
 func revision(info *pb.RulesInfo) string {
-	all := fmt.Appendln(nil, method, info.FirstParty, info.Suffixes)
+	all := fmt.Appendln(nil, method, info.FirstParty, info.Suffixes, cookienames.BuiltInTable)
 	for _, list := range info.Lists {
 		all = fmt.Appendln(all, list.Kind, cmp.Or(list.Sha256, list.Version))
 	}

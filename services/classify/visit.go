@@ -33,6 +33,7 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 		first = origin
 	}
 	p := c.party(weburl.Parse(first.GetUrl()).Host)
+	p.learnAliases(v)
 	nodes := newOrigins(v)
 	out.Origin, out.Requests = p.classifyAll(requests, route, nodes)
 	for _, h := range route.hops {
@@ -42,6 +43,7 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 	// What a dead site or a bot challenge loads says nothing about the site, least of all that it has no trackers.
 	if v.GetOutcome().Responded() {
 		count(summary, out.Requests, c.filters != nil)
+		p.census(v, route, out)
 		p.watchScripts(v, out)
 		p.explain(v, nodes, route.origin, out)
 	}

@@ -70,6 +70,7 @@ const googleDomains = (
  * @type {[string, string, string][]}
  */
 export const entries = [
+  ["Act-On", "advertising", "*.actonservice.com *.actonsoftware.com"],
   ["AdaptMX", "advertising", "*.a-mo.net"],
   ["Adnuntius", "advertising", "*.adnuntius.com"],
   ["Adobe", "advertising", "*.demdex.net *.everesttech.net"],
@@ -78,6 +79,7 @@ export const entries = [
   ["Adtelligent", "advertising", "*.adtelligent.com"],
   ["Ahrefs", "analytics", "analytics.ahrefs.com"],
   ["Aniview", "advertising", "*.aniview.com"],
+  ["AT Internet", "analytics", "*.at-o.net"],
   ["AudioEye", "other", "*.audioeye.com"],
   ["Blockthrough", "advertising", "*.btloader.com"],
   ["Bunny.net", "content", "fonts.bunny.net"],
@@ -85,8 +87,10 @@ export const entries = [
   ["Cloudflare", "analytics", "static.cloudflareinsights.com *.cloudflareinsights.com"],
   ["Cloudflare", "other", "*.cloudflare.com"],
   ["CookieYes", "consent", "*.cookieyes.com *.cdn-cookieyes.com"],
+  ["Criteo", "advertising", "*.dnsdelegation.io *.storetail.io"],
   ["Datadog", "analytics", "*.datadoghq-browser-agent.com"],
   ["Eskimi", "advertising", "*.eskimi.com"],
+  ["Eulerian", "analytics", "*.eulerian.net"],
   ["Google", "advertising", "*.adtrafficquality.google"],
   ["Google", "advertising", googleDomains.map((d) => `www.${d}/pagead/ www.${d}/ads/ www.${d}/ccm/`).join(" ")],
   ["Google", "analytics", "*.analytics.google.com"],
@@ -97,6 +101,7 @@ export const entries = [
   ["Google", "other", googleDomains.map((d) => `*.${d}`).join(" ")],
   ["hCaptcha", "other", "*.hcaptcha.com"],
   ["ID5", "advertising", "*.id5-sync.com *.eu-1-id5-sync.com"],
+  ["Ingenious Technologies", "advertising", "*.affex.org"],
   ["LiveRamp", "advertising", "*.pippio.com"],
   ["Meta", "social", "*.fb.com *.whatsapp.com *.whatsapp.net"],
   ["Microsoft", "advertising", "bat.bing.com *.bat.bing.net"],
@@ -121,6 +126,7 @@ export const entries = [
   ["UserWay", "other", "*.userway.org"],
   ["Webflow", "content", "*.website-files.com"],
   ["Wikimedia Foundation", "content", "*.wikimedia.org *.wikipedia.org"],
+  ["Wizaly", "analytics", "*.wizaly.com"],
   ["X", "social", "*.twitter.com *.x.com"],
   ["Yandex", "advertising", "yandex.ru/ads/ yandex.ru/an/"],
   ["Yandex", "other", "*.yandex.ru *.yandex.com"],

@@ -5,7 +5,7 @@
  * @param {{load?: string[], beacon?: string, cookie?: string, store?: string, spy?: string}} tag
  */
 function runTag(tag) {
-  const id = `sample.${location.hostname}`;
+  const id = [...`${tag.cookie} ${location.hostname}`].reduce((sum, c) => (sum * 131 + c.charCodeAt(0)) % 9e11, 7) + 1e11 + "";
   if (tag.cookie) document.cookie = `${tag.cookie}=${id}; path=/; max-age=31536000`;
   if (tag.store) localStorage.setItem(tag.store, id);
   for (const url of tag.load ?? []) {

@@ -295,9 +295,11 @@ type Storage struct {
 	Local   []*StorageItem `protobuf:"bytes,1,rep,name=local,proto3" json:"local,omitempty"`
 	Session []*StorageItem `protobuf:"bytes,2,rep,name=session,proto3" json:"session,omitempty"`
 	// IndexedDB databases.
-	Databases     []*StorageItem `protobuf:"bytes,3,rep,name=databases,proto3" json:"databases,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Databases []*StorageItem `protobuf:"bytes,3,rep,name=databases,proto3" json:"databases,omitempty"`
+	// The page did not say which databases it has, so their number is unknown.
+	DatabasesUnread bool `protobuf:"varint,4,opt,name=databases_unread,json=databasesUnread,proto3" json:"databases_unread,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Storage) Reset() {
@@ -349,6 +351,13 @@ func (x *Storage) GetDatabases() []*StorageItem {
 		return x.Databases
 	}
 	return nil
+}
+
+func (x *Storage) GetDatabasesUnread() bool {
+	if x != nil {
+		return x.DatabasesUnread
+	}
+	return false
 }
 
 // StorageItem is a key of local or session storage, or an IndexedDB database.
@@ -797,11 +806,12 @@ const file_onlooker_v1_cookies_proto_rawDesc = "" +
 	"\rBlockedCookie\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x18\n" +
-	"\areasons\x18\x03 \x03(\tR\areasons\"\xa5\x01\n" +
+	"\areasons\x18\x03 \x03(\tR\areasons\"\xd0\x01\n" +
 	"\aStorage\x12.\n" +
 	"\x05local\x18\x01 \x03(\v2\x18.onlooker.v1.StorageItemR\x05local\x122\n" +
 	"\asession\x18\x02 \x03(\v2\x18.onlooker.v1.StorageItemR\asession\x126\n" +
-	"\tdatabases\x18\x03 \x03(\v2\x18.onlooker.v1.StorageItemR\tdatabases\"[\n" +
+	"\tdatabases\x18\x03 \x03(\v2\x18.onlooker.v1.StorageItemR\tdatabases\x12)\n" +
+	"\x10databases_unread\x18\x04 \x01(\bR\x0fdatabasesUnread\"[\n" +
 	"\vStorageItem\x12\x16\n" +
 	"\x06origin\x18\x01 \x01(\tR\x06origin\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x17\n" +

@@ -266,7 +266,7 @@ func (x *RulesInfo) GetSuffixes() string {
 // ListInfo describes one list.
 type ListInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "trackers", "owners", "additions", "filters", "vulnerabilities" or "suffixes".
+	// "trackers", "owners", "additions", "filters", "cookies", "addresses", "vulnerabilities" or "suffixes".
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The list's own version or date, if it has one.

@@ -77,6 +77,11 @@ func (c *Context) attached(s *Session) {
 	}
 }
 
+// Cookies decodes the reply of Storage.getCookies, which the browser gives even if the page has hung.
+func (c *Context) Cookies(ctx context.Context, reply any) error {
+	return c.browser.router.root.Call(ctx, "Storage.getCookies", Params{"browserContextId": c.id}, reply)
+}
+
 // Alive ends when the page does, with the cause ErrCrashed or ErrGone if it was not closed.
 func (c *Context) Alive() context.Context { return c.Page.alive }
 

@@ -27,6 +27,8 @@ type Config struct {
 	// CACert holds PEM certificates to trust besides the browser's own.
 	CACert []byte
 	Guard  guard.Guard
+	// DNSServer, if not empty, is the address of the only resolver to ask.
+	DNSServer string
 	// Resolver, if not nil, replaces the system's.
 	Resolver *net.Resolver
 }
@@ -45,6 +47,14 @@ func New(config Config) (n *Network, err error) {
 	n = &Network{guard: config.Guard, resolver: config.Resolver}
 	if config.Proxy != "" {
 		if n.proxy, err = parseProxy(config.Proxy); err != nil {
+			return nil, err
+		}
+	}
+	if config.DNSServer != "" {
+		if n.HasProxy() {
+			return nil, errors.New("a proxy resolves the names itself, so --resolver goes with neither --proxy nor --sample")
+		}
+		if n.resolver, err = resolverAt(config.DNSServer); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +109,12 @@ func (n *Network) Reach(ctx context.Context, u *url.URL) *Failure {
 }
 
 // dial opens a tunnel to a host and port.
-func (n *Network) dial(ctx context.Context, address string) (conn net.Conn, failure *Failure) {
+func (n *Network) dial(ctx context.Context, address string) (net.Conn, *Failure) {
+	return n.dialWith(ctx, n.resolver, address)
+}
+
+// dialWith uses the resolver only if there is no proxy.
+func (n *Network) dialWith(ctx context.Context, resolver *net.Resolver, address string) (conn net.Conn, failure *Failure) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	err := n.permit(address)
@@ -107,7 +122,7 @@ func (n *Network) dial(ctx context.Context, address string) (conn net.Conn, fail
 	case err != nil:
 	case n.proxy == nil:
 		dialer := n.guard.Dialer()
-		dialer.Resolver = n.resolver
+		dialer.Resolver = resolver
 		conn, err = dialer.DialContext(ctx, "tcp", address)
 	case n.hasHTTPProxy():
 		conn, err = n.dialConnect(ctx, address)

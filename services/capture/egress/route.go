@@ -2,6 +2,7 @@ package egress
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ const maxConnections = 512
 type Route struct {
 	network  *Network
 	listener net.Listener
+	resolver *net.Resolver
 	plain    *http.Transport // for plain requests through an HTTP proxy
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -27,6 +29,7 @@ type Route struct {
 
 	mu      sync.Mutex
 	servers map[string]Server
+	cnames  map[string][]string // by host
 	latest  *Failure
 }
 
@@ -34,6 +37,8 @@ type Route struct {
 type Server struct {
 	// IP is empty behind a proxy.
 	IP string
+	// Certificate is set only if the route verified it, against the extra authority.
+	Certificate *x509.Certificate
 	// Reached says that some connection was made.
 	Reached bool
 	// Failure is that of the latest connection, if it failed.
@@ -49,6 +54,7 @@ func (n *Network) Open(ctx context.Context, maxBytes int64, full func()) (*Route
 	ctx, stop := context.WithCancel(ctx)
 	r := &Route{network: n, listener: listener, stop: stop, full: sync.OnceFunc(full), servers: map[string]Server{}}
 	r.plain = &http.Transport{Proxy: http.ProxyURL(n.proxy), DialContext: n.dialProxy, DisableCompression: true}
+	r.resolver, r.cnames = r.listeningResolver(), map[string][]string{}
 	r.budget.Store(maxBytes)
 	r.running.Go(func() { r.accept(ctx) })
 	return r, nil
@@ -109,7 +115,7 @@ func (r *Route) accept(ctx context.Context) {
 
 // dial connects for the browser, until ctx ends. It returns nil if that fails.
 func (r *Route) dial(ctx context.Context, address string) net.Conn {
-	conn, failure := r.network.dial(ctx, address)
+	conn, failure := r.network.dialWith(ctx, r.resolver, address)
 	r.note(ctx, address, conn, failure)
 	if conn != nil {
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -132,6 +138,14 @@ func (r *Route) note(ctx context.Context, address string, conn net.Conn, failure
 	if failure != nil && (r.latest == nil || !errors.Is(r.latest.err, ErrOffline)) {
 		r.latest = failure
 	}
+}
+
+func (r *Route) noteCertificate(address string, certificate *x509.Certificate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	server := r.servers[address]
+	server.Certificate = certificate
+	r.servers[address] = server
 }
 
 var errFull = errors.New("the visit has used all its bytes")

@@ -73,6 +73,7 @@ func (r *Route) serveTrusted(ctx context.Context, browser net.Conn, address stri
 			return nil, err
 		}
 		held.released = true
+		r.noteCertificate(address, server.ConnectionState().PeerCertificates[0])
 		config := &tls.Config{
 			Certificates: []tls.Certificate{r.network.trust.standIn},
 			// This leg never leaves the machine, so it takes the cheapest handshake.

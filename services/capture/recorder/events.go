@@ -27,17 +27,18 @@ type request struct {
 }
 
 type response struct {
-	Status            int     `json:"status"`
-	StatusText        string  `json:"statusText"`
-	Headers           headers `json:"headers"`
-	RequestHeaders    headers `json:"requestHeaders"`
-	MimeType          string  `json:"mimeType"`
-	Protocol          string  `json:"protocol"`
-	FromDiskCache     bool    `json:"fromDiskCache"`
-	FromPrefetchCache bool    `json:"fromPrefetchCache"`
-	FromServiceWorker bool    `json:"fromServiceWorker"`
-	EncodedDataLength float64 `json:"encodedDataLength"`
-	Timing            *timing `json:"timing"`
+	Status            int          `json:"status"`
+	StatusText        string       `json:"statusText"`
+	Headers           headers      `json:"headers"`
+	RequestHeaders    headers      `json:"requestHeaders"`
+	MimeType          string       `json:"mimeType"`
+	Protocol          string       `json:"protocol"`
+	FromDiskCache     bool         `json:"fromDiskCache"`
+	FromPrefetchCache bool         `json:"fromPrefetchCache"`
+	FromServiceWorker bool         `json:"fromServiceWorker"`
+	EncodedDataLength float64      `json:"encodedDataLength"`
+	Timing            *timing      `json:"timing"`
+	SecurityDetails   jsonv2.Value `json:"securityDetails"`
 }
 
 // timing is in milliseconds from RequestTime, which is in seconds. A phase that did not happen is -1.
@@ -54,28 +55,29 @@ type timing struct {
 
 // event has the fields that we use of all the events that we use. Each fills in some.
 type event struct {
-	RequestID            string       `json:"requestId"`
-	LoaderID             string       `json:"loaderId"`
-	FrameID              string       `json:"frameId"`
-	ParentFrameID        string       `json:"parentFrameId"`
-	Timestamp            float64      `json:"timestamp"`
-	WallTime             float64      `json:"wallTime"`
-	Type                 string       `json:"type"`
-	URL                  string       `json:"url"`
-	Request              request      `json:"request"`
-	Initiator            jsonv2.Value `json:"initiator"`
-	Stack                *stackTrace  `json:"stack"`
-	Response             *response    `json:"response"`
-	RedirectResponse     *response    `json:"redirectResponse"`
-	HasExtraInfo         bool         `json:"hasExtraInfo"`
-	RedirectHasExtraInfo bool         `json:"redirectHasExtraInfo"`
-	Headers              headers      `json:"headers"`
-	StatusCode           int          `json:"statusCode"`
-	DataLength           int64        `json:"dataLength"`
-	EncodedDataLength    float64      `json:"encodedDataLength"`
-	ErrorText            string       `json:"errorText"`
-	ErrorMessage         string       `json:"errorMessage"`
-	BlockedReason        string       `json:"blockedReason"`
+	RequestID            string          `json:"requestId"`
+	LoaderID             string          `json:"loaderId"`
+	FrameID              string          `json:"frameId"`
+	ParentFrameID        string          `json:"parentFrameId"`
+	Timestamp            float64         `json:"timestamp"`
+	WallTime             float64         `json:"wallTime"`
+	Type                 string          `json:"type"`
+	URL                  string          `json:"url"`
+	Request              request         `json:"request"`
+	Initiator            jsonv2.Value    `json:"initiator"`
+	Stack                *stackTrace     `json:"stack"`
+	Response             *response       `json:"response"`
+	RedirectResponse     *response       `json:"redirectResponse"`
+	HasExtraInfo         bool            `json:"hasExtraInfo"`
+	RedirectHasExtraInfo bool            `json:"redirectHasExtraInfo"`
+	Headers              headers         `json:"headers"`
+	StatusCode           int             `json:"statusCode"`
+	DataLength           int64           `json:"dataLength"`
+	EncodedDataLength    float64         `json:"encodedDataLength"`
+	ErrorText            string          `json:"errorText"`
+	ErrorMessage         string          `json:"errorMessage"`
+	BlockedReason        string          `json:"blockedReason"`
+	BlockedCookies       []blockedCookie `json:"blockedCookies"`
 	Frame                struct {
 		ID       string `json:"id"`
 		ParentID string `json:"parentId"`

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onlooker/onlooker/internal/har"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
 // Record is what a recorder saw.
@@ -20,7 +21,10 @@ type Record struct {
 	// Landing is the entry of Log by which the visit is judged. It is nil if no navigation began.
 	Landing *har.Entry
 	// Shown says that the browser showed the landing entry's response, and not an error or nothing.
-	Shown bool
+	Shown    bool
+	Refusals []Refusal
+	// Certificates are by host, as the browser saw them.
+	Certificates map[string]*pb.Certificate
 	// Gaps are what could not be observed, a sentence each.
 	Gaps []string
 }
@@ -32,17 +36,19 @@ func (r *Recorder) Record() Record {
 	for _, c := range r.chains {
 		c.applyWire()
 	}
-	hops := r.networkHops()
+	hops := slices.DeleteFunc(r.networkHops(), func(h *hop) bool { return h.URL == h.chain.withheld })
 	// Each process reports in order, but they do not wait for each other. The first request stays first.
 	if len(hops) > 0 {
 		slices.SortStableFunc(hops[1:], func(a, b *hop) int { return a.started.Compare(b.started) })
 	}
 	record := Record{Log: &har.Log{Pages: r.pages(), Entries: make([]har.Entry, len(hops)), Frames: r.frames, Popups: r.popups}}
-	landing, inferred := r.top.landing(), 0
+	record.Refusals, record.Certificates = refusals(hops), certificates(hops)
+	landing, shown := r.top.frontPage()
+	inferred := 0
 	for i, h := range hops {
 		record.Log.Entries[i] = r.entry(h)
 		if landing != nil && h == landing.last() {
-			record.Landing, record.Shown = &record.Log.Entries[i], landing.committed && !r.top.errorPage
+			record.Landing, record.Shown = &record.Log.Entries[i], shown
 		}
 		if h.inferred {
 			inferred++
@@ -73,6 +79,7 @@ func (c *chain) applyWire() {
 		if len(received) > 0 {
 			// A response that the page may not read, under CORS for one, is known from the wire alone.
 			h.response = cmp.Or(h.response, &response{})
+			h.refused = received[0].refused
 			h.response.Status, h.response.Headers, received = received[0].status, received[0].headers, received[1:]
 		}
 	}
@@ -102,7 +109,8 @@ func (r *Recorder) entry(h *hop) har.Entry {
 	if h.chain.committed {
 		e.Pageref = pageID(1 + slices.IndexFunc(r.top.documents, func(d *document) bool { return d.chain == h.chain }))
 	}
-	e.ResourceType, e.Navigation = strings.ToLower(h.kind), r.top.leadsTo(h.chain)
+	e.ResourceType, e.Navigation = strings.ToLower(h.kind), r.top.leadsTo(h.chain) && h.subpage == 0
+	e.Subpage = h.subpage
 	e.Frame, e.Worker, e.Initiator, e.Inferred = h.frame, h.worker, h.initiator, h.inferred
 	e.Response.Error = h.failure
 	if h.response != nil && h.response.RequestHeaders != nil {

@@ -13,12 +13,14 @@ type chain struct {
 	hops []*hop
 	// The headers as they were on the wire come in events of their own, in order but at any time.
 	sent, received []wire
-	committed      bool // it became the top frame's document
+	committed      bool   // it became the top frame's document
+	withheld       string // the address of a hop that we stopped
 }
 
 type wire struct {
 	status  int
 	headers headers
+	refused []blockedCookie
 }
 
 // hop is one request and its response.
@@ -32,6 +34,8 @@ type hop struct {
 	worker       string // the kind of target that made it, if not a document
 	initiator    []byte
 	document     int // how many the top frame had shown
+	subpage      int
+	refused      []blockedCookie
 	started      time.Time
 	begin, end   float64 // on the browser's clock, in seconds
 	size, onWire int64
@@ -61,7 +65,7 @@ func (r *Recorder) current(e *event) *hop {
 func (r *Recorder) newHop(s *browser.Session, e *event) *hop {
 	h := &hop{
 		request: e.Request, kind: e.Type, frame: e.FrameID, initiator: e.Initiator, node: r.tree.requested(s, e),
-		document: len(r.top.documents), started: wallTime(e.WallTime), begin: e.Timestamp,
+		document: len(r.top.documents), subpage: r.top.subpage, started: wallTime(e.WallTime), begin: e.Timestamp,
 	}
 	if strings.Contains(s.Kind, "work") {
 		h.worker = s.Kind
@@ -110,7 +114,7 @@ func (r *Recorder) sent(_ *browser.Session, e *event) {
 
 func (r *Recorder) received(_ *browser.Session, e *event) {
 	c := r.chain(e.RequestID)
-	c.received = append(c.received, wire{e.StatusCode, e.Headers})
+	c.received = append(c.received, wire{e.StatusCode, e.Headers, e.BlockedCookies})
 }
 
 func (r *Recorder) cached(_ *browser.Session, e *event) { r.current(e).cached = true }

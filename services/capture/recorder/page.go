@@ -15,6 +15,13 @@ type top struct {
 	documents     []*document
 	loaded        bool // of the latest document
 	errorPage     bool // the latest document is the browser's own
+
+	// With a depth, the page in hand is the front page (0) or a subpage.
+	subpage    int
+	earlier    int    // the documents of the pages before it
+	start      *chain // its first navigation
+	front      *chain // the front page's landing, once it has been left
+	frontShown bool
 }
 
 // document is a navigation that the top frame showed. Its times are on the browser's clock, or 0.
@@ -27,16 +34,19 @@ func (t *top) begin(c *chain) {
 	if t.latest = c; t.first == nil {
 		t.first = c
 	}
+	if t.start == nil {
+		t.start = c
+	}
 }
 
 func (t *top) navigating() bool {
 	return t.latest != nil && !t.latest.committed && t.latest.last().failure == ""
 }
 
-// landing is the navigation that the visit is judged by: the last one shown, else the first one tried.
+// landing is the navigation that the page in hand is judged by: the last one shown, else the first one tried.
 func (t *top) landing() *chain {
-	if len(t.documents) == 0 {
-		return t.first
+	if len(t.documents) == t.earlier {
+		return t.start
 	}
 	return t.documents[len(t.documents)-1].chain
 }
@@ -80,7 +90,7 @@ func (r *Recorder) frameNavigated(_ *browser.Session, e *event) {
 
 // shown returns the top frame's document if an event of s is about it.
 func (r *Recorder) shown(s *browser.Session) *document {
-	if s.TargetID != r.top.frame || len(r.top.documents) == 0 || r.leaving {
+	if s.TargetID != r.top.frame || len(r.top.documents) == r.top.earlier || r.leaving {
 		return nil
 	}
 	return r.top.documents[len(r.top.documents)-1]

@@ -165,7 +165,7 @@ type State struct {
 func (r *Recorder) State() State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	state := State{Documents: len(r.top.documents), Busy: len(r.busy) > 0, Quiet: time.Since(r.heard)}
+	state := State{Documents: len(r.top.documents) - r.top.earlier, Busy: len(r.busy) > 0, Quiet: time.Since(r.heard)}
 	if landing := r.top.landing(); landing != nil && !r.top.navigating() {
 		state.Failed = landing.last().failure != "" && (!landing.committed || r.top.errorPage)
 		state.Loaded = r.top.loaded

@@ -46,6 +46,7 @@ var Lists = []List{
 	{"disconnect-entities", "owners", disconnect + "entities.json", nonCommercial},
 	{"duckduckgo", "trackers", "https://staticcdn.duckduckgo.com/trackerblocking/v6/current/extension-tds.json", nonCommercial},
 	{"retire", "vulnerabilities", "https://raw.githubusercontent.com/RetireJS/retire.js/master/repository/jsrepository-v5.json", "Apache-2.0"},
+	{"open-cookie-database", "cookies", "https://raw.githubusercontent.com/jkwakman/Open-Cookie-Database/master/open-cookie-database.csv", "Apache-2.0"},
 }
 
 // Find returns the list with a name, in any letter case.
@@ -62,10 +63,14 @@ func (l List) NonCommercial() bool { return l.Licence == nonCommercial }
 
 // Flag is the rule flag that takes the list.
 func (l List) Flag() string {
-	if l.Kind == "owners" {
+	switch l.Kind {
+	case "owners":
 		return "--trackers"
+	case "cookies":
+		return "--cookie-database"
+	default:
+		return "--" + l.Kind
 	}
-	return "--" + l.Kind
 }
 
 // Path is where the list is kept in a folder.
@@ -123,6 +128,8 @@ func (l List) check(content []byte) (*pb.ListInfo, error) {
 		rules = &pb.Rules{Filters: rules.Trackers}
 	case "vulnerabilities":
 		rules = &pb.Rules{Vulnerabilities: rules.Trackers}
+	case "cookies":
+		rules = &pb.Rules{CookieDatabases: rules.Trackers}
 	}
 	c, err := classify.New(rules)
 	if err != nil {

@@ -86,7 +86,9 @@ func ofContent(kind pb.ChangeKind) bool {
 	return kind != sighting.Down && kind != sighting.Insecure && kind != sighting.Landing
 }
 
-func (t *step) complete() bool { return slices.Contains(t.sighting.GetMeasured(), sighting.Organization) }
+func (t *step) complete() bool {
+	return slices.Contains(t.sighting.GetMeasured(), sighting.Organization)
+}
 
 func overlap(a, b []uint32) bool {
 	return slices.ContainsFunc(a, func(script uint32) bool { return slices.Contains(b, script) })

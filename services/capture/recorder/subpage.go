@@ -1,0 +1,57 @@
+package recorder
+
+// Page is where the top frame's latest navigation has led.
+type Page struct {
+	URL    string
+	Status int
+	// Shown says that the browser showed the response, and not an error or nothing.
+	Shown bool
+	// Failure is the browser's name for what went wrong, if anything did.
+	Failure string
+}
+
+// Page returns the present page, or the zero value before a navigation has begun.
+func (r *Recorder) Page() Page {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := r.top.landing()
+	if c == nil {
+		return Page{}
+	}
+	page := Page{URL: c.last().URL, Shown: r.top.shows(c), Failure: c.last().failure}
+	if response := c.last().response; response != nil {
+		page.Status = response.Status
+	}
+	return page
+}
+
+// NextSubpage undoes Leave. What follows belongs to another page of the site, and State is about that page.
+// The visit is still judged by its front page.
+func (r *Recorder) NextSubpage() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := &r.top
+	if t.subpage == 0 {
+		t.front, t.frontShown = t.landing(), t.shows(t.landing())
+	}
+	t.subpage, t.earlier = t.subpage+1, len(t.documents)
+	t.start, t.latest, t.loaded, t.errorPage, r.leaving = nil, nil, false, false, false
+	clear(r.busy)
+}
+
+// Withhold leaves out of the log a navigation that was stopped before it was sent.
+func (r *Recorder) Withhold(requestID, url string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.chain(requestID).withheld = url
+}
+
+func (t *top) shows(c *chain) bool { return c != nil && c.committed && !t.errorPage }
+
+// frontPage returns the navigation that the visit is judged by, or nil.
+func (t *top) frontPage() (c *chain, shown bool) {
+	if t.subpage > 0 {
+		return t.front, t.frontShown
+	}
+	return t.landing(), t.shows(t.landing())
+}

@@ -1,0 +1,192 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/capture/browser"
+)
+
+const (
+	maxStoredItems   = 5000
+	maxStorageWrites = 50000
+	maxStorageBytes  = 64 << 20
+	maxNameBytes     = 300
+)
+
+// clip bounds a name that a page chose.
+func clip(name string) string { return valid(name[:min(len(name), maxNameBytes)]) }
+
+// stores follow what a visit's frames keep. Local and session storage are followed write by write, since a frame's
+// cannot be read once it has been removed or has moved on.
+type stores struct {
+	mu            sync.Mutex
+	sessions      []*browser.Session
+	areas         map[area]map[string]uint32 // the size of each key's value
+	items         int
+	writes, bytes int
+	databases     map[area][]string // nil until they have been read
+}
+
+// area is one origin's storage. Its key tells apart the partitions of a third party.
+type area struct {
+	Key   string `json:"storageKey"`
+	Local bool   `json:"isLocalStorage"`
+}
+
+func (s *stores) attached(session *browser.Session) {
+	if !session.HasDocument() {
+		return
+	}
+	session.Send("DOMStorage.enable", nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sessions = append(s.sessions, session)
+}
+
+func (s *stores) capped() bool {
+	return s.items >= maxStoredItems || s.writes >= maxStorageWrites || s.bytes >= maxStorageBytes
+}
+
+func (s *stores) event(e browser.Event) {
+	change, ok := strings.CutPrefix(e.Method, "DOMStorage.domStorage")
+	if !ok {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var write struct {
+		Area  area   `json:"storageId"`
+		Key   string `json:"key"`
+		Value string `json:"newValue"`
+	}
+	if s.capped() || e.Decode(&write) != nil {
+		return
+	}
+	if s.areas == nil {
+		s.areas = map[area]map[string]uint32{}
+	}
+	if s.areas[write.Area] == nil {
+		s.areas[write.Area] = map[string]uint32{}
+	}
+	keys := s.areas[write.Area]
+	s.items -= len(keys)
+	switch change {
+	case "ItemsCleared":
+		clear(keys)
+	case "ItemRemoved":
+		delete(keys, write.Key)
+	default:
+		keys[write.Key] = uint32(len(write.Value))
+	}
+	s.items, s.writes, s.bytes = s.items+len(keys), s.writes+1, s.bytes+len(e.Params)
+	if s.capped() {
+		for _, session := range s.sessions {
+			session.Send("DOMStorage.disable", nil)
+		}
+	}
+}
+
+func (s *stores) gaps() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.capped() {
+		return nil
+	}
+	return []string{fmt.Sprintf("Storage was followed only up to its cap of %d items, %d writes or %d MiB written.", maxStoredItems, maxStorageWrites, maxStorageBytes>>20)}
+}
+
+func (s *stores) snapshot() *pb.Storage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	out := &pb.Storage{DatabasesUnread: s.databases == nil}
+	for a, keys := range s.areas {
+		list := &out.Session
+		if a.Local {
+			list = &out.Local
+		}
+		for name, size := range keys {
+			*list = append(*list, &pb.StorageItem{Origin: a.origin(), Name: clip(name), Size: &size})
+		}
+	}
+	for a, names := range s.databases {
+		for _, name := range names {
+			out.Databases = append(out.Databases, &pb.StorageItem{Origin: a.origin(), Name: clip(name)})
+		}
+	}
+	for _, list := range [][]*pb.StorageItem{out.Local, out.Session, out.Databases} {
+		slices.SortFunc(list, func(a, b *pb.StorageItem) int {
+			return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Name, b.Name), cmp.Compare(a.GetSize(), b.GetSize()))
+		})
+	}
+	return out
+}
+
+// origin is the start of a key such as "https://frame.example/^0https://top.example".
+func (a area) origin() string { return weburl.Parse(a.Key).Origin() }
+
+// frameTree is a frame and those inside it.
+type frameTree struct {
+	Frame struct {
+		ID     string `json:"id"`
+		Origin string `json:"securityOrigin"`
+	} `json:"frame"`
+	Children []frameTree `json:"childFrames"`
+}
+
+// readDatabases lists the IndexedDB databases of the frames that the page has now.
+func (v *visit) readDatabases(ctx context.Context) error {
+	s := &v.stores
+	s.mu.Lock()
+	sessions := slices.Clone(s.sessions)
+	s.mu.Unlock()
+	found := map[area][]string{}
+	for _, session := range sessions {
+		var page struct {
+			Tree frameTree `json:"frameTree"`
+		}
+		if err := session.Call(ctx, "Page.getFrameTree", nil, &page); err == nil {
+			listDatabases(ctx, session, page.Tree, "", map[string]bool{}, found)
+		} else if session == v.page {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.databases == nil {
+		s.databases = map[area][]string{}
+	}
+	for a := range found {
+		s.items -= len(s.databases[a])
+		s.databases[a] = found[a][:min(len(found[a]), max(0, maxStoredItems-s.items))]
+		s.items += len(s.databases[a])
+	}
+	return nil
+}
+
+// listDatabases asks once for each chain of origins, since frames with the same one share their storage.
+// A frame that gives no answer is sandboxed, and so has no storage, or has just been removed.
+func listDatabases(ctx context.Context, session *browser.Session, tree frameTree, chain string, asked map[string]bool, found map[area][]string) {
+	chain += " " + tree.Frame.Origin
+	var a area
+	if !asked[chain] && strings.HasPrefix(tree.Frame.Origin, "http") && session.Call(ctx, "Storage.getStorageKey", browser.Params{"frameId": tree.Frame.ID}, &a) == nil {
+		var reply struct {
+			Names []string `json:"databaseNames"`
+		}
+		if session.Call(ctx, "IndexedDB.requestDatabaseNames", browser.Params{"storageKey": a.Key}, &reply) == nil {
+			asked[chain], found[a] = true, reply.Names
+		}
+	}
+	for _, child := range tree.Children {
+		listDatabases(ctx, session, child, chain, asked, found)
+	}
+}

@@ -1,0 +1,116 @@
+package classify
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/classify/identifiers"
+)
+
+// maxShared bounds the pairs of a cookie and a receiver in one visit.
+const maxShared = 2000
+
+// findSharing looks for the jar's identifiers in what was sent to other parties. It needs the classified cookies.
+func (p *party) findSharing(v *pb.Visit, sent []*pb.Request, out *pb.ClassifiedVisit) {
+	if v.GetJar() == nil {
+		return
+	}
+	finder, since := cookieFinder(v), firstRequests(sent)
+	counts := &pb.PartyCounts{}
+	type pair struct {
+		cookie, from, to string
+	}
+	seen := map[pair]bool{}
+	look := func(at int, place, text string) {
+		r := out.Requests[at]
+		for match := range finder.In(text) {
+			for _, i := range match.Owners {
+				cookie, from := out.Cookies[i].Cookie, out.Cookies[i].Owner
+				key := pair{cookie.Name, from.Domain, r.Domain}
+				// What was sent up to the response that set the cookie did not come from the cookie.
+				if seen[key] || at < since[cookie.SetterUrl] || !p.isAnother(from, r) {
+					continue
+				}
+				if len(seen) == maxShared {
+					finder.Full = true
+					return
+				}
+				seen[key] = true
+				if from.ThirdParty {
+					counts.ThirdParty++
+				} else {
+					counts.FirstParty++
+				}
+				out.SharedIdentifiers = append(out.SharedIdentifiers, &pb.SharedIdentifier{
+					Cookie: cookie.Name, From: from, To: receiver(r), Url: r.Url, Place: place, Encoding: match.Encoding,
+				})
+			}
+		}
+	}
+	for i, r := range sent {
+		if out.Requests[i].Host != "" && !strings.HasPrefix(r.GetError(), "blocked") {
+			look(i, "url", weburl.Parse(r.GetUrl()).Path)
+			look(i, "body", r.GetBody())
+		}
+	}
+	if out.Summary.SharedIdentifiers = counts; finder.Full {
+		out.Summary.Gaps = append(out.Summary.Gaps, "The cookies hold too many identifiers to follow them all, so some sharing may be missing.")
+	}
+}
+
+// cookieFinder knows each cookie by its place in the jar. What is in a page's own address or title identifies the
+// page, which any script may report, and not the visitor.
+func cookieFinder(v *pb.Visit) *identifiers.Finder {
+	public := []string{v.GetTitle()}
+	for _, r := range v.GetRequests() {
+		if r.GetNavigation() {
+			public = append(public, r.GetUrl())
+		}
+	}
+	for _, page := range v.GetCrawl().GetSubpages() {
+		public = append(public, page.GetUrl(), page.GetFinalUrl())
+	}
+	pages, finder := strings.Join(public, " "), &identifiers.Finder{}
+	for i, cookie := range v.GetJar().GetCookies() {
+		for _, identifier := range identifiers.In(cookie.GetValue(), cmp.Or(v.GetJar().GetReadTime(), v.GetStartTime()).AsTime()) {
+			if !finder.Full && !strings.Contains(pages, identifier) {
+				finder.Add(identifier, i)
+				finder.AddHashes(cookie.GetValue(), i)
+			}
+		}
+	}
+	return finder
+}
+
+// firstRequests gives, for each address without its query, the place after the first request for it.
+func firstRequests(sent []*pb.Request) map[string]int {
+	after := make(map[string]int, len(sent))
+	for i, r := range slices.Backward(sent) {
+		address, _, _ := strings.Cut(r.GetUrl(), "?")
+		after[address] = i + 1
+	}
+	return after
+}
+
+// isAnother reports whether a request goes to a party other than a cookie's. One organization's domains are one party.
+func (p *party) isAnother(from *pb.Owner, r *pb.ClassifiedRequest) bool {
+	toSite := r.Relation != pb.Relation_RELATION_EXTERNAL || r.SameOwner
+	if !from.ThirdParty {
+		return !toSite
+	}
+	if toSite {
+		return !p.standing(from.Domain).sameOwner
+	}
+	return from.Domain != r.Domain && !slices.ContainsFunc(from.Organizations, func(name string) bool { return slices.Contains(r.Listing.GetOrganizations(), name) })
+}
+
+func receiver(r *pb.ClassifiedRequest) *pb.Owner {
+	to := &pb.Owner{Domain: r.Domain, ThirdParty: r.Relation == pb.Relation_RELATION_EXTERNAL}
+	if to.ThirdParty {
+		to.Organizations, to.Tracker = r.Listing.GetOrganizations(), r.Listing.GetTracker()
+	}
+	return to
+}

@@ -1,0 +1,93 @@
+package classify
+
+import (
+	"cmp"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/onlooker/onlooker/internal/weburl"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/classify/trackers"
+)
+
+// owner says whose a host's cookies and storage are. from is the address that stored them, if that is known.
+func (p *party) owner(host string, from weburl.URL) *pb.Owner {
+	s := p.standing(host)
+	owner := &pb.Owner{Domain: s.domain, ThirdParty: s.relation == pb.Relation_RELATION_EXTERNAL}
+	if from.Host == "" {
+		from = weburl.URL{Scheme: "https", Host: host, Path: "/"}
+	}
+	request := trackers.Request{URL: from, Type: "other", Site: p.host}
+	_, listing := p.behind(request)
+	if owner.ThirdParty {
+		listing = p.trackers.Lookup(request)
+	}
+	owner.Organizations, owner.Tracker = listing.GetOrganizations(), listing.GetTracker()
+	return owner
+}
+
+func hostOf(cookie *pb.Cookie) string {
+	return weburl.NormalHost(strings.Trim(cookie.GetDomain(), ".[]"))
+}
+
+func (p *party) countParties(n int, host func(i int) string) *pb.PartyCounts {
+	counts := &pb.PartyCounts{}
+	for i := range n {
+		if p.standing(host(i)).relation == pb.Relation_RELATION_EXTERNAL {
+			counts.ThirdParty++
+		} else {
+			counts.FirstParty++
+		}
+	}
+	return counts
+}
+
+// countCookies is nil for a jar that was not read.
+func (p *party) countCookies(jar *pb.Jar) *pb.PartyCounts {
+	if jar == nil {
+		return nil
+	}
+	return p.countParties(len(jar.Cookies), func(i int) string { return hostOf(jar.Cookies[i]) })
+}
+
+func (p *party) countItems(items []*pb.StorageItem) *pb.PartyCounts {
+	return p.countParties(len(items), func(i int) string { return weburl.Parse(items[i].GetOrigin()).Host })
+}
+
+func (p *party) classifyCookies(jar *pb.Jar, out *pb.ClassifiedVisit) {
+	out.Summary.Cookies, out.BlockedCookies = p.countCookies(jar), jar.GetBlocked()
+	for _, cookie := range jar.GetCookies() {
+		host := hostOf(cookie)
+		classified := &pb.ClassifiedCookie{Cookie: cmp.Or(proto.CloneOf(cookie), &pb.Cookie{}), Owner: p.owner(host, weburl.Parse(cookie.GetSetterUrl()))}
+		classified.Cookie.Value = ""
+		for _, table := range p.cookieNames {
+			if entry, known := table.Lookup(cookie.GetName(), host); known {
+				classified.Purpose, classified.Service = entry.Purpose, entry.Service
+				break
+			}
+		}
+		out.Cookies = append(out.Cookies, classified)
+	}
+}
+
+func (p *party) classifyStorage(storage *pb.Storage, out *pb.ClassifiedVisit) {
+	if storage == nil {
+		return
+	}
+	owners := map[string]*pb.Owner{}
+	add := func(kind string, items []*pb.StorageItem) *pb.PartyCounts {
+		for _, item := range items {
+			origin := item.GetOrigin()
+			if owners[origin] == nil {
+				owners[origin] = p.owner(weburl.Parse(origin).Host, weburl.URL{})
+			}
+			out.Storage = append(out.Storage, &pb.ClassifiedItem{Kind: kind, Item: item, Owner: owners[origin]})
+		}
+		return p.countItems(items)
+	}
+	out.Summary.LocalStorage, out.Summary.SessionStorage = add("local", storage.Local), add("session", storage.Session)
+	if !storage.DatabasesUnread {
+		out.Summary.IndexedDb = add("database", storage.Databases)
+	}
+}
