@@ -31,7 +31,7 @@ func (f *visitFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent header (default an ordinary Chrome's)")
 	flags.BoolVar(&f.given.DoNotTrack, "do-not-track", false, "send the Do Not Track signal")
 	flags.Uint32Var(&f.given.Depth, "depth", 0, "also visit `N` random same-site links from the front page, in the same browser state")
-	flags.Uint32Var(&f.given.Seed, "seed", 0, "another `NUMBER` picks other links for --depth")
+	flags.Uint32Var(&f.given.Seed, "link-seed", 0, "another `NUMBER` picks other links for --depth")
 	flags.Uint32Var(&f.given.Repeat, "repeat", 1, "make each visit `N` times, and report the mean and spread")
 	flags.BoolVar(&f.given.Screenshots, "screenshots", false, "keep a picture of each landing page in the archive")
 	flags.StringSliceVar(&f.given.Probes, "probes", nil, "also measure these: all, or some of apis,keylogging,libraries")

@@ -4,7 +4,7 @@ import (
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
-func figures(requests []*pb.ClassifiedRequest, cookies, localStorage *pb.PartyCounts) *pb.Figures {
+func newFigures(requests []*pb.ClassifiedRequest, cookies, localStorage *pb.PartyCounts) *pb.Figures {
 	domains, trackers := map[string]bool{}, map[string]bool{}
 	for _, r := range requests {
 		if r.Relation != pb.Relation_RELATION_EXTERNAL || r.Host == "" {
@@ -27,7 +27,7 @@ func figuresOf(v *pb.ClassifiedVisit) *pb.Figures {
 	if v.Summary.Requests == nil {
 		return &pb.Figures{}
 	}
-	return figures(v.Requests, v.Summary.Cookies, v.Summary.LocalStorage)
+	return newFigures(v.Requests, v.Summary.Cookies, v.Summary.LocalStorage)
 }
 
 func (p *party) compareDepths(crawl *pb.Crawl, sent []*pb.Request, out *pb.ClassifiedVisit) {
@@ -40,7 +40,7 @@ func (p *party) compareDepths(crawl *pb.Crawl, sent []*pb.Request, out *pb.Class
 			front = append(front, out.Requests[i])
 		}
 	}
-	shallow := figures(front, p.countCookies(crawl.FrontJar), nil)
+	shallow := newFigures(front, p.countCookies(crawl.FrontJar), nil)
 	if crawl.FrontStorage != nil {
 		shallow.LocalStorage = p.countItems(crawl.FrontStorage.Local)
 	}
