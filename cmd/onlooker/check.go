@@ -50,7 +50,9 @@ A policy is a YAML file with some of these keys:
   no_vulnerable_libraries: true`,
 		Example: `  onlooker check example.com --policy policy.yaml
   onlooker check sites.csv --policy policy.yaml --junit privacy.xml --out visits`,
-		RunE: f.run,
+		RunE: func(cmd *cobra.Command, sources []string) error {
+			return f.verdicts.report(cmd, func(report *verdicts.Report) error { return f.check(cmd, sources, report) })
+		},
 	}
 	f.scanFlags.add(cmd)
 	f.rules.add(cmd.Flags())
@@ -61,7 +63,7 @@ A policy is a YAML file with some of these keys:
 	return cmd
 }
 
-func (f *checkFlags) run(cmd *cobra.Command, sources []string) (err error) {
+func (f *checkFlags) check(cmd *cobra.Command, sources []string, report *verdicts.Report) (err error) {
 	options := analysis.Options{Subject: subject(sources), Log: cmd.ErrOrStderr()}
 	if options.Rules, err = f.rules.rules(); err != nil {
 		return err
@@ -95,12 +97,10 @@ func (f *checkFlags) run(cmd *cobra.Command, sources []string) (err error) {
 		}
 		defer os.RemoveAll(dir)
 	}
-	return f.verdicts.report(cmd, func(report *verdicts.Report) error {
-		if err := visitAfresh(cmd, job, dir, options); err != nil {
-			return err
-		}
-		return judgeFolder(cmd, dir, p, list, report)
-	})
+	if err := visitAfresh(cmd, job, dir, options); err != nil {
+		return err
+	}
+	return judgeFolder(cmd, dir, p, list, report)
 }
 
 // visitAfresh scans into a folder that holds no visits: a scan would resume, and old visits would pass for new.

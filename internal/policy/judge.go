@@ -51,7 +51,7 @@ func (p *Policy) judgeRule(r rule, visits []*pb.ClassifiedVisit) *pb.RuleVerdict
 		h.turnTo(v)
 		h.needed = r.consent == "" || r.consent == v.GetSummary().GetCondition().GetConsent()
 		heard = heard || h.needed
-		h.noteUnseen()
+		h.noteUnseen(r)
 		if v.GetSummary().GetOutcome().Loaded() && v.GetSummary().GetRequests() != nil {
 			r.judge(h)
 		}
@@ -83,16 +83,35 @@ func (h *hearing) turnTo(v *pb.ClassifiedVisit) {
 	}
 }
 
-// harmlessGaps begin the gaps that leave every request, script and call seen. Any other gap keeps a rule from passing.
-var harmlessGaps = []string{
-	"Preloads inferred from early hints",
-	"Reloads of the same URL were left out",
-	"Requests with no usable host",
-	"The browser connected to",
+// narrowGaps gives, by its first words, each gap that hides nothing from a rule unless the rule needs this probe.
+// Any other gap keeps every rule from passing.
+var narrowGaps = map[string]string{
+	"Preloads inferred from early hints":           noProbe,
+	"Reloads of the same URL were left out":        noProbe,
+	"Requests with no usable host":                 noProbe,
+	connectionGap:                                  noProbe,
+	"Some endpoints could not be hooked":           pb.ProbeAPIs,
+	"Scripts not fully searched for libraries":     pb.ProbeLibraries,
+	"Frames not asked for their running libraries": pb.ProbeLibraries,
 }
 
+const noProbe = "no probe"
+
+// hindered reports whether a gap may hide a violation of the rule.
+func (r rule) hindered(gap string) bool {
+	for start, probe := range narrowGaps {
+		if strings.HasPrefix(gap, start) {
+			return probe == r.probe
+		}
+	}
+	return true
+}
+
+// connectionGap begins a gap that names hosts which the browser connected to, and sent no request.
+const connectionGap = "The browser connected to "
+
 // noteUnseen records whatever makes the visit less than a whole view of the site.
-func (h *hearing) noteUnseen() {
+func (h *hearing) noteUnseen(r rule) {
 	s := h.visit.GetSummary()
 	if s.GetOutcome() != pb.Outcome_OUTCOME_OK {
 		outcome := strings.TrimPrefix(s.GetOutcome().String(), "OUTCOME_")
@@ -103,7 +122,7 @@ func (h *hearing) noteUnseen() {
 		h.unmeasured("No request was recorded.")
 	}
 	for _, gap := range s.GetGaps() {
-		if !slices.ContainsFunc(harmlessGaps, func(start string) bool { return strings.HasPrefix(gap, start) }) {
+		if r.hindered(gap) {
 			h.unmeasured(gap)
 		}
 	}

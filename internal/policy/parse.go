@@ -52,7 +52,7 @@ func document(text string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return cmp.Or(root, &yaml.Node{Kind: yaml.MappingNode}), nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, text)
 		case isBlank(next.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document begins, and a policy is one: remove the ---", next.Line)
@@ -62,11 +62,22 @@ func document(text string) (*yaml.Node, error) {
 	}
 }
 
-func syntaxError(err error) error {
-	if e, ok := errors.AsType[*yaml.LoadError](err); ok && e.Mark.Line > 0 {
-		return fmt.Errorf("line %d: this is not YAML: %s", e.Mark.Line, e.Message)
+func syntaxError(err error, text string) error {
+	e, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok || e.Mark.Line == 0 {
+		return fmt.Errorf("this is not YAML: %w", err)
 	}
-	return fmt.Errorf("this is not YAML: %w", err)
+	line, cause, lines := e.Mark.Line, e.Message, strings.Split(text, "\n")
+	switch content := lines[min(line, len(lines))-1]; {
+	case strings.HasPrefix(strings.TrimLeft(content, " "), "\t"):
+		cause = "indent with spaces, not tabs"
+	case strings.Contains(content, "*."):
+		cause = `leave out the "*.", since a domain covers its subdomains`
+	case e.ContextMark.Line > 0 && !strings.Contains(e.ContextMsg, "block"):
+		// A missing colon, bracket or quote is noticed only on a later line.
+		line = e.ContextMark.Line
+	}
+	return fmt.Errorf("line %d: this is not YAML: %s", line, cause)
 }
 
 func isBlank(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
@@ -181,7 +192,7 @@ func (p *Policy) CheckOrganizations(known []string) error {
 	byPlace := func(a, b *yaml.Node) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) }
 	for _, item := range slices.SortedFunc(maps.Values(unknown), byPlace) {
 		if !r.gaveUp() {
-			hint := cmp.Or(suggest(item.Value, known), "list its domains under allowed_domains")
+			hint := cmp.Or(suggest(item.Value, known), "spell it as a report does, or list its domains under allowed_domains")
 			r.fault(item, "the tracker list has no organization %.60q: %s", item.Value, hint)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -15,8 +16,12 @@ func recipient(r *pb.ClassifiedRequest) string { return cmp.Or(r.GetCloaks(), r.
 // thirdParties returns the requests that went to neither the site nor one of the policy's first parties.
 func (h *hearing) thirdParties() []*pb.ClassifiedRequest {
 	return slices.DeleteFunc(slices.Clone(h.visit.GetRequests()), func(r *pb.ClassifiedRequest) bool {
-		return r.GetRelation() != pb.Relation_RELATION_EXTERNAL || slices.ContainsFunc(h.own, func(own hosts) bool { return own.cover(recipient(r)) })
+		return r.GetRelation() != pb.Relation_RELATION_EXTERNAL || h.isOwn(recipient(r))
 	})
+}
+
+func (h *hearing) isOwn(host string) bool {
+	return slices.ContainsFunc(h.own, func(own hosts) bool { return own.cover(host) })
 }
 
 func (h *hearing) trackers() []*pb.ClassifiedRequest {
@@ -43,11 +48,33 @@ func judgeThirdParties(h *hearing) {
 			h.blameParty(r, "is not an allowed third party")
 		}
 	}
+	// A connection shows the visitor's address too, but without a request the rules have not said whose the host is.
+	for _, host := range h.connectedOnly() {
+		if !h.isOwn(host) && !h.domains.cover(host) && !weburl.Within(host, h.landingDomain()) {
+			h.unmeasured(fmt.Sprintf("The browser connected to %s, with no request to judge. If that is allowed, list it under allowed_domains.", host))
+		}
+	}
+}
+
+func (h *hearing) connectedOnly() (hosts []string) {
+	for _, gap := range h.visit.GetSummary().GetGaps() {
+		if rest, ok := strings.CutPrefix(gap, connectionGap); ok {
+			addresses, _, _ := strings.Cut(rest, " but ")
+			for address := range strings.SplitSeq(addresses, ", ") {
+				hosts = append(hosts, cmp.Or(weburl.Parse("https://"+address).Host, address))
+			}
+		}
+	}
+	return hosts
+}
+
+func (h *hearing) landingDomain() string {
+	domain, _ := weburl.Domain(weburl.Parse(h.visit.GetSummary().GetFinalUrl()).Host)
+	return domain
 }
 
 func judgeBeforeConsent(h *hearing) {
 	for _, r := range h.trackers() {
-		// After a click that could not be confirmed, it is unknown whether consent was given.
 		if r.GetPhase() != pb.PhaseAfter {
 			h.blameParty(r, "is a tracker, and was contacted before any consent")
 		}

@@ -13,7 +13,7 @@ func suggest(name string, candidates []string) string {
 	if name = fold(name); len(name) > longest {
 		return ""
 	}
-	best, least := "", len(name)/4+2
+	best, least := "", (len(name)+2)/3
 	for _, candidate := range candidates {
 		distance := levenshtein.ComputeDistance(name, fold(candidate))
 		// "Google" and "Google LLC" are one company in two lists.

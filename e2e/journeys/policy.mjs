@@ -1,0 +1,50 @@
+// A user makes a dataset with a policy, reads its violations, corrects the policy, and looks at the trends.
+import assert from "node:assert/strict";
+import { journey } from "./kit.mjs";
+
+await journey(async ({ page, click, see, settled, download, check }) => {
+  const visit = async (sites, button) => {
+    await page.getByLabel("Paste sites").fill(sites.join("\n"));
+    await click("Preview");
+    await click(button);
+    await page.waitForURL(/\/datasets\/shops(#.*)?$/);
+    await settled();
+  };
+  const policy = page.getByLabel("Policy YAML");
+
+  await page.goto("/new");
+  await page.getByLabel("Name").fill("shops");
+  await click("Options");
+  await policy.fill("allowed_organizations: [Google]\nhttps_only: true\nno_vulnerable_libraries: true");
+  await visit(["quietnotes.example", "shoebox.example", "ticketrush.example"], "Create and visit 3 sites");
+
+  await click("Trends");
+  await see("No trend yet");
+  await click("Policy");
+  await see("The visit ended in BLOCKED");
+  await page.getByText("jquery 1.12.4 has known vulnerabilities").click();
+  await see("https://cdn.jsdelivr.net/");
+  await check("policy");
+  await click("shoebox.example");
+  await see("Policy: broken");
+  await check("site-verdicts");
+  assert.match(await download("Evidence bundle"), /^PK.*SHA256SUMS/s);
+
+  await page.goto("/datasets/shops/policy");
+  await click("Edit the policy");
+  await policy.fill("https_only: true\n<img id=injected>: true");
+  await click("Save");
+  await see('line 2: unknown key "<img id=injected>"');
+  await check("policy-refused", 400);
+  await policy.fill("no_fingerprinting: true");
+  await click("Save");
+  await see("no_fingerprinting needs visits with --probes apis");
+
+  await page.goto("/datasets/shops/add");
+  await visit(["weeknight-recipes.example", "taxoffice.example"], "Add and visit 2 sites");
+  await click("Trends");
+  await see("Between runs 1 and 2, the dataset went from 3 to 5 sites.");
+  await page.locator("#overview summary").click();
+  assert.match(await page.locator("#overview tbody").innerText(), /Run 1.*1 of 2.*Run 2.*2 of 4/s);
+  await check("trends");
+});
