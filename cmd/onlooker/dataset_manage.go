@@ -27,7 +27,7 @@ func (d *datasetCommands) create() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: d.call(func(cmd *cobra.Command, gateway remote.Client, args []string) (err error) {
 			request := &pb.CreateDatasetRequest{Name: args[0]}
-			if request.Settings, err = visit.settings(); err != nil {
+			if request.Settings, err = visit.settings(cmd); err != nil {
 				return err
 			}
 			if request.Rules, err = rules.rules(); err != nil {

@@ -3,9 +3,12 @@ package main
 import (
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/onlooker/onlooker/internal/blocker"
+	"github.com/onlooker/onlooker/internal/plain"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -17,6 +20,7 @@ type visitFlags struct {
 	flags         *pflag.FlagSet
 	given         pb.VisitSettings
 	wait, timeout time.Duration
+	blockers      []string
 }
 
 func (f *visitFlags) add(flags *pflag.FlagSet) {
@@ -35,15 +39,29 @@ func (f *visitFlags) add(flags *pflag.FlagSet) {
 	flags.Uint32Var(&f.given.Repeat, "repeat", 1, "make each visit `N` times, and report the mean and spread")
 	flags.BoolVar(&f.given.Screenshots, "screenshots", false, "keep a picture of each landing page in the archive")
 	flags.StringSliceVar(&f.given.Probes, "probes", nil, "also measure these: all, or some of apis,keylogging,libraries")
+	flags.StringSliceVar(&f.given.Consent, "consent", []string{pb.ConsentNone}, "what to do about consent, each a condition: all, or some of none,reject,accept,gpc")
+	flags.StringArrayVar(&f.blockers, "blocker", nil, "add a condition in which this Adblock `FILE`, or downloaded list, blocks requests (repeatable)")
 	flags.BoolVar(&f.given.ObeyRobots, "obey-robots", false, "do not visit an address that its robots.txt forbids")
 }
 
 // settings returns the resolved settings, or an error that is the caller's.
-func (f *visitFlags) settings() (*pb.VisitSettings, error) {
+func (f *visitFlags) settings(cmd *cobra.Command) (*pb.VisitSettings, error) {
 	f.given.Wait, f.given.Timeout = durationpb.New(f.wait), durationpb.New(f.timeout)
 	if sample, _ := f.flags.GetBool("sample"); sample && !f.flags.Changed("wait") {
 		f.given.Wait = durationpb.New(sampleWait)
 	}
-	settings, err := f.given.Resolved()
+	folder, _ := f.flags.GetString("rules-dir")
+	lists, err := (&ruleFlags{folder: rulesFolder(folder)}).readFiles("--blocker", f.blockers)
+	if err != nil {
+		return nil, err
+	}
+	f.given.Blockers = nil
+	for _, list := range lists {
+		f.given.Blockers = append(f.given.Blockers, &pb.Blocker{Name: list.GetName(), Content: list.GetContent()})
+	}
+	settings, problems, err := blocker.Resolve(&f.given)
+	for _, problem := range problems {
+		cmd.PrintErrln(plain.Line(problem))
+	}
 	return settings, badInput(err)
 }

@@ -103,7 +103,7 @@ func (f *scanFlags) add(cmd *cobra.Command) {
 
 // scan returns a scan that lacks only its folder, and the list that it visits. Every error is bad input.
 func (f *scanFlags) scan(cmd *cobra.Command, sources []string) (*scan.Scan, *sitelist.List, error) {
-	settings, err := f.visits.settings()
+	settings, err := f.visits.settings(cmd)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -137,6 +137,6 @@ func method(settings *pb.VisitSettings) *pb.VisitSettings {
 		return nil
 	}
 	settings = proto.CloneOf(settings)
-	settings.Variants = nil
+	settings.Variants, settings.Consent, settings.Blockers = nil, nil, nil
 	return settings
 }

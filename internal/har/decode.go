@@ -69,6 +69,7 @@ type slimEntry struct {
 	ResourceType   scalar    `json:"_resourceType"`
 	Navigation     bool      `json:"_navigation"`
 	BrowserUpgrade bool      `json:"_browserUpgrade"`
+	AfterClick     bool      `json:"_afterClick"`
 	Subpage        uint32    `json:"_subpage"`
 	Node           *Node     `json:"_node"`
 	Initiator      initiator `json:"_initiator"`

@@ -79,6 +79,8 @@ type Entry struct {
 	BrowserUpgrade bool   `json:"_browserUpgrade,omitempty"`
 	// Subpage is the field of the same name in the API's Request.
 	Subpage int `json:"_subpage,omitempty"`
+	// AfterClick marks a request made after the click that answered the consent banner.
+	AfterClick bool `json:"_afterClick,omitempty"`
 	// Frame is the ID of the frame that made the request.
 	Frame string `json:"_frame,omitempty"`
 	// Worker is the kind of worker or worklet that made it, if one did.

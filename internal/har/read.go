@@ -120,6 +120,7 @@ func requests(entries []*slimEntry) []*pb.Request {
 			RedirectUrl:    keep(e.location()),
 			Navigation:     e.Navigation,
 			BrowserUpgrade: e.BrowserUpgrade,
+			AfterClick:     e.AfterClick,
 			Error:          keep(e.failure()),
 		}
 	}

@@ -69,6 +69,9 @@ func settings(s *pb.VisitSettings) (string, error) {
 	if err := json.Unmarshal(encoded, &fields); err != nil {
 		return "", err
 	}
+	if len(s.GetBlockers()) > 0 {
+		fields["blockers"] = s.BlockerNames()
+	}
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if value := strings.Trim(fmt.Sprint(fields[name]), "[]"); value != "" && value != "false" {

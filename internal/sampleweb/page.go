@@ -49,6 +49,8 @@ func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			p.Embeds = slices.Concat(p.Embeds, []string{unlisted, chartbeat})
 		}
 		_ = pageTemplate.Execute(w, p) // it fails only if the client has gone
+	case r.URL.Path == "/app.js" && banners[r.Host].Accept != nil:
+		banners[r.Host].ServeHTTP(w, r)
 	case r.URL.Path == "/site.css":
 		w.Header().Set("Content-Type", "text/css")
 		_, _ = io.WriteString(w, stylesheet)

@@ -12,6 +12,7 @@ var sections = []struct {
 	title  string
 	tables []*table
 }{
+	{"Consent", consentTables},
 	{"Who is watching", []*table{organizations, categories, overview, domains, organizationsDistribution, tagManager,
 		organizationPairs, listEntries}},
 	{"Who brought them in", []*table{inclusions, inclusionDepths}},
@@ -24,7 +25,7 @@ var sections = []struct {
 	{"How the sites answered", []*table{outcomes, pageKinds, statusClasses, statuses}},
 	{"First and third parties", []*table{parties, internalDistribution, relations, ownership, suffixes, contentTypes}},
 	{"Encryption and redirects", []*table{security, secureDistribution, redirects}},
-	{"What the lists recognise", []*table{unlistedDomains, listedRequests, listedDistribution, listDetection, listCategories, blocked}},
+	{"What the lists recognise", []*table{unlistedDomains, listedRequests, listedDistribution, listDetection, listCategories, blocked, stoppedDomains}},
 	{"In numbers", []*table{totals, averages}},
 }
 

@@ -62,6 +62,7 @@ type Capturer struct {
 	running sync.WaitGroup
 
 	knownScripts knownScripts
+	matchers     matchers
 
 	mu      sync.Mutex
 	browser *browser.Browser // nil once closed
@@ -161,7 +162,7 @@ func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSe
 	}
 	var recordings []Recording
 	for _, condition := range conditions {
-		result, err := c.firstAnswer(ctx, addresses(site, condition.GetVariant()), settings)
+		result, err := c.firstAnswer(ctx, addresses(site, condition.GetVariant()), under(settings, condition))
 		if err != nil {
 			return nil, err
 		}

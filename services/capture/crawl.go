@@ -53,7 +53,9 @@ func (v *visit) followLinks(ctx context.Context) error {
 	v.crawler.mu.Lock()
 	v.crawler.front = front
 	v.crawler.mu.Unlock()
-	v.page.Send("Fetch.enable", browser.Params{"patterns": []browser.Params{{"resourceType": "Document"}}})
+	if v.filter == nil { // which has every request held already
+		v.page.Send("Fetch.enable", browser.Params{"patterns": []browser.Params{{"resourceType": "Document"}}})
+	}
 	wanted := int(v.settings.GetDepth())
 	for _, address := range v.crawler.links[:min(len(v.crawler.links), wanted+spareLinks)] {
 		if wanted == 0 || ctx.Err() != nil {
@@ -130,6 +132,7 @@ func (v *visit) keepOnSite(e browser.Event) bool {
 		ID        string `json:"requestId"`
 		NetworkID string `json:"networkId"`
 		Frame     string `json:"frameId"`
+		Type      string `json:"resourceType"`
 		Request   struct {
 			URL string `json:"url"`
 		} `json:"request"`
@@ -137,7 +140,7 @@ func (v *visit) keepOnSite(e browser.Event) bool {
 	c := &v.crawler
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.front == "" || e.Decode(&held) != nil {
+	if c.front == "" || e.Decode(&held) != nil || held.Type != "Document" {
 		return false
 	}
 	if why := offLimits(c.front, held.Request.URL); why != "" && held.Frame == e.Session.TargetID {

@@ -15,9 +15,7 @@ var doNotTrackScript string
 // emulate makes a target look like an ordinary Chrome with the given settings. Workers need it as pages do.
 func emulate(s *browser.Session, program browser.Program, settings *pb.VisitSettings) {
 	s.Send("Network.setUserAgentOverride", identity(program, settings))
-	if settings.GetDoNotTrack() {
-		s.Send("Network.setExtraHTTPHeaders", browser.Params{"headers": browser.Params{"DNT": "1"}})
-	}
+	signal(s, settings)
 	if !s.HasDocument() {
 		return
 	}

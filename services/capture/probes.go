@@ -35,6 +35,7 @@ var probes = []struct {
 }{
 	{"title and text", (*visit).readText},
 	{"API calls", (*visit).stopCounting},
+	{"TCF string", (*visit).readTCFString},
 	{"screenshot", (*visit).takeScreenshot},
 	{"IndexedDB databases", (*visit).readDatabases},
 	{"links", (*visit).readLinks},

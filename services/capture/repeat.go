@@ -9,7 +9,7 @@ import (
 // repeat visits again, each time in a fresh browser state, an address at which the site has responded.
 func (c *Capturer) repeat(ctx context.Context, site *pb.Site, condition *pb.Condition, settings *pb.VisitSettings, first *result) error {
 	for made := uint32(1); made < settings.GetRepeat() && first.outcome.Responded(); made++ {
-		again, err := c.visitWithRetries(ctx, first.url, settings)
+		again, err := c.visitWithRetries(ctx, first.url, under(settings, condition))
 		if err != nil {
 			return err
 		}

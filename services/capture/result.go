@@ -36,6 +36,8 @@ type result struct {
 	storage         *pb.Storage
 	servers         *pb.Servers
 	crawl           *pb.Crawl
+	consent         *pb.Consent
+	blocking        *pb.Blocking
 	librariesProbed bool
 }
 
@@ -61,6 +63,7 @@ func (v *visit) conclude(cut error) error {
 	v.servers = v.readServers(record)
 	v.outcome, v.cause = judge(record, v.route.Server(serverOf(record.Landing)).Failure, v.title, cut)
 	v.concludeBehaviour()
+	v.concludeCondition(v.log.Entries)
 	if cut != nil && v.outcome.Responded() {
 		v.gaps = append(v.gaps, fmt.Sprintf("The visit ended early: %s.", reason(cut)))
 	}
@@ -99,7 +102,7 @@ func serverOf(entry *har.Entry) string {
 
 func (c *Capturer) recording(site *pb.Site, condition *pb.Condition, settings *pb.VisitSettings, r *result) (Recording, error) {
 	visit := &pb.Visit{
-		Site: site, Condition: condition, Settings: settings,
+		Site: site, Condition: condition, Settings: settings.WithoutLists(), Consent: r.consent, Blocking: r.blocking,
 		Outcome: r.outcome, Cause: strings.ToValidUTF8(r.cause, "\uFFFD"), Url: r.url, StartTime: timestamppb.New(r.started),
 		Recorder: &pb.Recorder{Program: "Onlooker " + version.Version, Browser: c.program.Name + " " + c.program.Version, Sample: c.sample},
 		Jar:      r.jar, Storage: r.storage, Servers: r.servers, Crawl: r.crawl,

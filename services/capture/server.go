@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
 	"golang.org/x/sync/semaphore"
@@ -30,6 +31,7 @@ type Server struct {
 	visitor  Visitor
 	archive  *archive.Archive
 	classify pb.ClassifyServiceClient
+	lists    *lru.Cache[string, []byte] // of blockers, by digest
 
 	size  int64
 	slots *semaphore.Weighted
@@ -48,6 +50,7 @@ type Server struct {
 // NewServer returns the capture service. The archive must be the gateway's.
 func NewServer(visitor Visitor, archive *archive.Archive, classify pb.ClassifyServiceClient) *Server {
 	s := &Server{visitor: visitor, archive: archive, classify: classify, size: int64(visitor.Slots())}
+	s.lists, _ = lru.New[string, []byte](keptLists) // it fails only for a size below 1
 	s.slots = semaphore.NewWeighted(s.size)
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.abandoned, s.abandon = context.WithCancel(context.Background())

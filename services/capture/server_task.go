@@ -82,7 +82,11 @@ func (t task) record(ctx context.Context, folder edition.Folder) (*pb.Edition, e
 			}
 			only = edition.Retryable(previous)
 		}
-		recordings, err := t.visit(ctx, t.GetSite(), t.GetSettings(), only...)
+		settings, err := t.settings(ctx)
+		if err != nil {
+			return nil, err
+		}
+		recordings, err := t.visit(ctx, t.GetSite(), settings, only...)
 		if err != nil && !errors.Is(err, ErrOffline) {
 			err = status.Error(codes.Internal, err.Error())
 		}

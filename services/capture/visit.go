@@ -9,6 +9,7 @@ import (
 	"time"
 
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/capture/blocking"
 	"github.com/onlooker/onlooker/services/capture/browser"
 	"github.com/onlooker/onlooker/services/capture/egress"
 	"github.com/onlooker/onlooker/services/capture/recorder"
@@ -45,6 +46,7 @@ type visit struct {
 	page      *browser.Session
 	stores    stores
 	crawler   crawler
+	filter    *blocking.Filter // nil without a blocker
 	hurry     func() (relax func())
 	libraries *librarySearch // nil unless asked for
 }
@@ -109,6 +111,9 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 	}
 	defer v.route.Close()
 	v.recorder = recorder.New(stop)
+	if err := v.block(); err != nil {
+		return nil, err
+	}
 	defer v.searchLibraries(ctx)()
 	v.behaviour = newBehaviour(v.settings, v.recorder)
 	state, err := b.NewContext(ctx, v.route.URL(), v)
@@ -126,6 +131,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 		cut = errDeadline // a starved page creeps on, so one that stood still for a whole timeout is stuck
 	}
 	if progress := v.recorder.State(); progress.Documents > 0 && !progress.Failed && ctx.Err() == nil {
+		cut = v.answerBanner(ctx, cut)
 		hung := v.probe(ctx, cut != nil)
 		if cut = cmp.Or(cut, hung); hung == nil {
 			v.typeIntoForms(ctx)
@@ -150,6 +156,7 @@ func (v *visit) browse(outer context.Context) (cut, err error) {
 // Attached sets up each of the visit's targets.
 func (v *visit) Attached(s *browser.Session) {
 	v.recorder.Attached(s)
+	v.filter.Attached(s)
 	v.stores.attached(s)
 	v.keepSources(s)
 	emulate(s, v.program, v.settings)
@@ -158,7 +165,7 @@ func (v *visit) Attached(s *browser.Session) {
 
 // Event passes on each of the visit's events.
 func (v *visit) Event(e browser.Event) {
-	if v.keepOnSite(e) {
+	if v.filter.Stops(e) || v.keepOnSite(e) || blocking.Release(e) {
 		return
 	}
 	v.stores.event(e)
@@ -173,6 +180,11 @@ func (v *visit) watchPage(ctx context.Context, navigation browser.Params) error 
 	if err := v.page.Call(loading, "Page.navigate", navigation, nil); err != nil {
 		return err
 	}
+	return v.follow(ctx, loading)
+}
+
+// follow stays on each document that loads before loading ends.
+func (v *visit) follow(ctx, loading context.Context) error {
 	for {
 		done := v.hurryAfter(v.settings.GetTimeout().AsDuration() / 3)
 		state, err := v.until(loading, func(s recorder.State) bool { return s.Loaded || s.Failed || s.Documents > maxDocuments })

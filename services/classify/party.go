@@ -86,20 +86,5 @@ func requestType(r *pb.Request, u weburl.URL, group string) string {
 	case u.Scheme == "ws" || u.Scheme == "wss":
 		return "websocket"
 	}
-	switch kind {
-	case "script", "image", "font", "object", "websocket":
-		return kind
-	case "document", "html":
-		return "subdocument"
-	case "stylesheet", "style":
-		return "stylesheet"
-	case "xhr", "fetch", "eventsource", "preflight", "data":
-		return "xmlhttprequest"
-	case "media", "texttrack", "audio", "video":
-		return "media"
-	case "ping", "beacon":
-		return "ping"
-	default:
-		return "other"
-	}
+	return adblock.TypeOf(kind)
 }

@@ -10,12 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/onlooker/onlooker/internal/adblock"
 	"github.com/onlooker/onlooker/internal/jslib"
+	"github.com/onlooker/onlooker/internal/listtext"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/classify/cookienames"
@@ -118,19 +117,11 @@ func (c *Classifier) addInfo(file *pb.RuleFile, info *pb.ListInfo) {
 }
 
 func read(content []byte, add func(text string) (*pb.ListInfo, error)) (*pb.ListInfo, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
-	switch text := strings.ToValidUTF8(string(decoded), "\uFFFD"); {
-	case err != nil:
+	text, err := listtext.Decode(content)
+	if err != nil {
 		return nil, err
-	case strings.TrimSpace(text) == "":
-		return nil, errors.New("it is empty")
-	case strings.ContainsRune(text, 0):
-		return nil, errors.New("it is not text; unpack an archive, or save a spreadsheet as CSV in UTF-8")
-	case strings.HasPrefix(strings.TrimSpace(text), "<"):
-		return nil, errors.New("it is a web page, not a list; download the raw file")
-	default:
-		return add(text)
 	}
+	return add(text)
 }
 
 func (c *Classifier) addTrackers(text string) (*pb.ListInfo, error) {

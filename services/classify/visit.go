@@ -36,6 +36,7 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 	p.learnAliases(v)
 	nodes := newOrigins(v)
 	out.Origin, out.Requests = p.classifyAll(requests, route, nodes)
+	markPhases(v, route, out)
 	for _, h := range route.hops {
 		internal := p.standing(h.target.Host).relation != pb.Relation_RELATION_EXTERNAL
 		out.Hops = append(out.Hops, &pb.Hop{Url: h.target.String(), Followed: h.followed, Internal: internal, Secure: h.target.Secure()})
@@ -44,6 +45,8 @@ func (c *Classifier) Visit(v *pb.Visit) *pb.ClassifiedVisit {
 	if v.GetOutcome().Responded() {
 		count(summary, out.Requests, c.filters != nil)
 		p.census(v, route, out)
+		p.consent(v, out)
+		p.blocked(v, out)
 		p.watchScripts(v, out)
 		p.explain(v, nodes, route.origin, out)
 	}

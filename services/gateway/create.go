@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/onlooker/onlooker/internal/blocker"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/selection"
 	"github.com/onlooker/onlooker/services/gateway/store"
@@ -27,10 +28,11 @@ var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,62}$`)
 
 // plan is a dataset about to be created.
 type plan struct {
-	record *pb.StoredDataset
-	rules  *pb.Rules
-	notes  []string
-	policy string
+	record   *pb.StoredDataset
+	rules    *pb.Rules
+	blockers []*pb.Blocker // with their lists
+	notes    []string
+	policy   string
 }
 
 // CreateDataset publishes the name last, so that nobody sees half a dataset.
@@ -94,6 +96,9 @@ func (g *Gateway) build(ctx context.Context, p *plan) (err error) {
 	if err := g.shelf.PutPolicy(ctx, id, p.policy); err != nil {
 		return err
 	}
+	if err := g.shelf.PutBlockers(ctx, id, p.blockers); err != nil {
+		return err
+	}
 	if err := g.shelf.PutRecord(ctx, p.record); err != nil {
 		return err
 	}
@@ -120,15 +125,15 @@ func (g *Gateway) keepRules(ctx context.Context, id string, rules *pb.Rules) (*p
 }
 
 func (g *Gateway) plan(ctx context.Context, req *pb.CreateDatasetRequest, request string) (*plan, error) {
-	settings, err := req.GetSettings().Resolved()
+	settings, problems, err := blocker.Resolve(req.GetSettings())
 	if err != nil {
 		return nil, invalid("settings", "%v", err)
 	}
-	p := &plan{rules: req.GetRules(), record: &pb.StoredDataset{
+	p := &plan{rules: req.GetRules(), blockers: settings.GetBlockers(), notes: problems, record: &pb.StoredDataset{
 		Format:    store.Format,
 		Id:        strings.ToLower(rand.Text()[:12]),
 		RequestId: request,
-		Dataset:   &pb.Dataset{Name: req.GetName(), Settings: settings, Derivation: req.GetDerivation(), CreateTime: timestamppb.Now()},
+		Dataset:   &pb.Dataset{Name: req.GetName(), Settings: settings.WithoutLists(), Derivation: req.GetDerivation(), CreateTime: timestamppb.Now()},
 	}}
 	if req.GetDerivation() == nil {
 		return p, nil
@@ -182,7 +187,7 @@ func (g *Gateway) inherit(ctx context.Context, p *plan) (err error) {
 		p.notes, p.record.SourceIds = append(p.notes, notes...), append(p.record.SourceIds, source.GetId())
 	}
 	p.record.Dataset.Settings = first.GetDataset().GetSettings()
-	if p.rules == nil {
+	if p.blockers, err = g.shelf.Blockers(ctx, first.GetId(), first.GetDataset().GetSettings().GetBlockers()); err == nil && p.rules == nil {
 		p.rules, err = g.shelf.Rules(ctx, first.GetRules().GetKey())
 	}
 	return err

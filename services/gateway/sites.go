@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/onlooker/onlooker/internal/blocker"
 	"github.com/onlooker/onlooker/internal/edition"
 	"github.com/onlooker/onlooker/internal/sitelist"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -121,7 +122,7 @@ func (g *Gateway) VisitSite(ctx context.Context, req *pb.VisitSiteRequest) (*pb.
 	if err != nil {
 		return nil, invalid("site", "%q: %v", req.GetSite(), err)
 	}
-	settings, err := req.GetSettings().Resolved()
+	settings, _, err := blocker.Resolve(req.GetSettings())
 	if err != nil {
 		return nil, invalid("settings", "%v", err)
 	}

@@ -36,11 +36,6 @@ func (c *Condition) Clicks() bool {
 	return c.GetConsent() == ConsentReject || c.GetConsent() == ConsentAccept
 }
 
-// StudiesConsent reports whether any condition does something about consent. The settings must be resolved.
-func (s *VisitSettings) StudiesConsent() bool {
-	return slices.ContainsFunc(s.GetConsent(), func(action string) bool { return action != ConsentNone })
-}
-
 // WithoutLists returns the settings as they are kept and shown: each blocker has only its name and digest.
 func (s *VisitSettings) WithoutLists() *VisitSettings {
 	if len(s.GetBlockers()) == 0 {
@@ -51,6 +46,15 @@ func (s *VisitSettings) WithoutLists() *VisitSettings {
 		blocker.Content = nil
 	}
 	return s
+}
+
+// BlockerNames lists the blockers, each with the start of its digest.
+func (s *VisitSettings) BlockerNames() string {
+	var names []string
+	for _, b := range s.GetBlockers() {
+		names = append(names, fmt.Sprintf("%s (SHA-256 %.16s)", b.GetName(), b.GetSha256()))
+	}
+	return strings.Join(names, ", ")
 }
 
 func (s *VisitSettings) resolveConsent() error {
@@ -111,4 +115,9 @@ func (s *VisitSettings) conditionsFor(variants ...string) (conditions []*Conditi
 		}
 	}
 	return conditions
+}
+
+// Tracks reports whether a cookie is a tracker's, or has a name that is known for advertising or analytics.
+func (c *ClassifiedCookie) Tracks() bool {
+	return c.GetOwner().GetTracker() || c.GetPurpose() == "advertising" || c.GetPurpose() == "analytics"
 }

@@ -63,7 +63,9 @@ func (r *router) dispatch(message *cdproto.Message) {
 	case "Target.detachedFromTarget":
 		r.detached(event)
 	case "Fetch.requestPaused":
-		r.paused(event)
+		if session == r.root { // what a target holds is its context's, like its other events
+			r.paused(event)
+		}
 	case "Inspector.targetCrashed":
 		if session.HasDocument() { // a worker also "crashes" when it is stopped, and may start again
 			session.end(ErrCrashed)

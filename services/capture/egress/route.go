@@ -26,6 +26,7 @@ type Route struct {
 	running  sync.WaitGroup
 	budget   atomic.Int64 // bytes left
 	full     func()
+	admits   atomic.Pointer[func(address string) bool]
 
 	mu      sync.Mutex
 	servers map[string]Server
@@ -62,6 +63,9 @@ func (n *Network) Open(ctx context.Context, maxBytes int64, full func()) (*Route
 
 // URL is the proxy setting for the browser.
 func (r *Route) URL() string { return "socks5://" + r.listener.Addr().String() }
+
+// Gate makes the route drop, unrecorded, each later connection to an Address that admits refuses.
+func (r *Route) Gate(admits func(address string) bool) { r.admits.Store(&admits) }
 
 // Close cuts every connection. It may be called again.
 func (r *Route) Close() {

@@ -25,7 +25,7 @@ func (c client) Read(p []byte) (int, error) { return c.reader.Read(p) }
 func (r *Route) serve(ctx context.Context, conn net.Conn) {
 	browser := client{conn, bufio.NewReader(conn)}
 	address, err := acceptSOCKS(browser)
-	if err != nil {
+	if admits := r.admits.Load(); err != nil || admits != nil && !(*admits)(address) {
 		return
 	}
 	first, err := browser.reader.Peek(1)

@@ -36,7 +36,9 @@ func (r *Recorder) Record() Record {
 	for _, c := range r.chains {
 		c.applyWire()
 	}
-	hops := slices.DeleteFunc(r.networkHops(), func(h *hop) bool { return h.URL == h.chain.withheld })
+	hops := slices.DeleteFunc(r.networkHops(), func(h *hop) bool {
+		return h.URL == h.chain.withheld || r.stopped != nil && h.response == nil && !r.top.leadsTo(h.chain) && r.stopped(h.URL, strings.ToLower(h.kind))
+	})
 	// Each process reports in order, but they do not wait for each other. The first request stays first.
 	if len(hops) > 0 {
 		slices.SortStableFunc(hops[1:], func(a, b *hop) int { return a.started.Compare(b.started) })

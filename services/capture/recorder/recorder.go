@@ -40,6 +40,7 @@ type Recorder struct {
 	top      top
 	tree     *tree
 	announce func(*Script)
+	stopped  func(url, kind string) bool
 	frames   []har.Frame
 	popups   []string
 	dialogs  int
@@ -136,6 +137,10 @@ func (r *Recorder) cap(reason error) {
 	r.capped = true
 	r.stop(reason)
 }
+
+// LeaveOut drops from the record each request without a response of which stopped says that it was never sent.
+// It is called before the first event.
+func (r *Recorder) LeaveOut(stopped func(url, kind string) bool) { r.stopped = stopped }
 
 // Changed gives a value when State may have changed. It is for one reader.
 func (r *Recorder) Changed() <-chan struct{} { return r.changed }

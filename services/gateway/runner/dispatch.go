@@ -16,6 +16,7 @@ import (
 	"github.com/onlooker/onlooker/internal/edition"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/replicas"
+	"github.com/onlooker/onlooker/services/gateway/shelf"
 	"github.com/onlooker/onlooker/services/gateway/store"
 )
 
@@ -69,13 +70,14 @@ func (r *Runner) work(j *job) *pb.Work {
 	traceContext := propagation.MapCarrier{}
 	otel.GetTextMapPropagator().Inject(j.context(), traceContext)
 	return &pb.Work{
-		Ticket:       j.Dataset.Ticket(j.Name, j.Token),
-		Site:         j.Member.Site,
-		Settings:     j.Dataset.GetDataset().GetSettings(),
-		Folder:       r.Shelf.Site(j.Run.Dataset, j.Name).Path,
-		Retry:        j.Turn > 0,
-		Alone:        j.Strikes >= aloneAfter,
-		TraceContext: traceContext,
+		Ticket:         j.Dataset.Ticket(j.Name, j.Token),
+		Site:           j.Member.Site,
+		Settings:       j.Dataset.GetDataset().GetSettings(),
+		Folder:         r.Shelf.Site(j.Run.Dataset, j.Name).Path,
+		BlockersFolder: shelf.BlockersFolder(j.Run.Dataset),
+		Retry:          j.Turn > 0,
+		Alone:          j.Strikes >= aloneAfter,
+		TraceContext:   traceContext,
 	}
 }
 

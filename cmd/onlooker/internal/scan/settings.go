@@ -49,7 +49,7 @@ func byFlag(settings *pb.VisitSettings, network map[string]string) (map[string]s
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := pb.JSON(settings)
+	encoded, err := pb.JSON(settings.WithoutLists())
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +62,13 @@ func byFlag(settings *pb.VisitSettings, network map[string]string) (map[string]s
 	for field, value := range fields {
 		flags[strings.ReplaceAll(field, "_", "-")] = fmt.Sprint(value)
 	}
+	delete(flags, "blockers")
+	flags["blocker"] = settings.BlockerNames()
 	return flags, nil
 }
 
 func (s *Scan) saveSettings() error {
-	settings, err := pb.JSON(s.Settings)
+	settings, err := pb.JSON(s.Settings.WithoutLists())
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,75 @@
+package capture
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/onlooker/onlooker/internal/sampleweb"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+func TestBlocker(t *testing.T) {
+	const list = "! a list\n||ads.example^\n/banned/*\n@@||ads.example/allowed.gif\n||shop.example^$document\n||cdn.example^$script,domain=widget.example\n"
+	const page = `<script src=https://ads.example/script.js></script><img src=https://ads.example/allowed.gif><img src=/banned/own.gif><img src=/hop>
+		<iframe src=https://ads.example/frame.html></iframe><iframe src=https://widget.example/></iframe><script src=https://cdn.example/page.js></script>
+		<script>
+		fetch("https://ads.example/put", {method: "PUT"}).catch(() => {}); fetch("/fine"); navigator.sendBeacon("https://ads.example/beacon");
+		new WebSocket("wss://live.ads.example/socket"); new Worker("/worker.js"); new SharedWorker("/shared.js"); navigator.serviceWorker.register("/service.js");
+		onpagehide = () => navigator.sendBeacon("https://ads.example/bye");
+		</script>`
+	want := []string{"beacon", "bye", "frame.html", "hopped.gif", "own.gif", "put", "script.js", "service", "shared", "socket", "widget.js", "worker"}
+
+	r := newRig(t, Options{})
+	for _, host := range []string{"ads.example", "live.ads.example", "cdn.example"} {
+		r.handle(host, sampleweb.Asset)
+	}
+	r.html("widget.example", `<script src=https://cdn.example/widget.js></script>`)
+	r.handle("shop.example", func(w http.ResponseWriter, req *http.Request) {
+		if name, isScript := strings.CutSuffix(req.URL.Path, ".js"); isScript {
+			w.Header().Set("Content-Type", "text/javascript")
+			_, _ = io.WriteString(w, `fetch("https://ads.example`+name+`").catch(() => {})`)
+		} else if req.URL.Path == "/hop" {
+			http.Redirect(w, req, "https://ads.example/hopped.gif", http.StatusFound)
+		} else {
+			sampleweb.HTML(http.StatusOK, page).ServeHTTP(w, req)
+		}
+	})
+	settings := waiting(2 * time.Second)
+	settings.Blockers = []*pb.Blocker{{Name: "list.txt", Content: []byte(list)}}
+	recordings, err := r.Site(t.Context(), &pb.Site{Name: "https://shop.example/"}, settings, &pb.Condition{Variant: "auto", Consent: "none", Blocker: "list.txt"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := decode(t, recordings[0]).require(t, pb.Outcome_OUTCOME_OK)
+
+	var blocked, served []string
+	for _, request := range got.Blocking.GetRequests() {
+		blocked = append(blocked, request.Url[strings.LastIndex(request.Url, "/")+1:])
+	}
+	if slices.Sort(blocked); !slices.Equal(blocked, want) || int(got.Blocking.GetTotal()) != len(want) {
+		t.Errorf("blocked %q, want %q", blocked, want)
+	}
+	for _, request := range r.web.Served() {
+		served = append(served, request.Method+" "+request.URL)
+		if slices.Contains(want, request.URL[strings.LastIndex(request.URL, "/")+1:]) {
+			t.Errorf("%s reached its server", request.URL)
+		}
+	}
+	slices.Sort(served)
+	if made := slices.Sorted(slices.Values(got.requests())); !slices.Equal(made, served) {
+		t.Errorf("recorded %q, but the servers saw %q", made, served)
+	}
+	for _, allowed := range []string{"https://ads.example/allowed.gif", "https://cdn.example/page.js", "https://shop.example/fine"} {
+		if status := got.entry(t, allowed).Response.Status; status != http.StatusOK {
+			t.Errorf("%s has the status %d", allowed, status)
+		}
+	}
+	if kept := got.Settings.GetBlockers()[0]; kept.Content != nil || kept.Sha256 == "" || bytes.Contains(recordings[0].HAR, []byte(`"content":"`)) || len(got.Gaps) > 0 {
+		t.Errorf("the visit holds %v, with the gaps %q", kept, got.Gaps)
+	}
+}

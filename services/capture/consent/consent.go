@@ -1,0 +1,179 @@
+// Package consent finds a page's consent banner, answers it, and checks that the answer was taken.
+package consent
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/capture/browser"
+)
+
+const (
+	// lateTime is how long after the first look a banner may still appear.
+	lateTime = 1500 * time.Millisecond
+	// A banner has so many looks, this far apart, to react to a click. Counting looks allows for a slow machine.
+	reactLooks = 16
+	lookPause  = 250 * time.Millisecond
+)
+
+// A Dialog is the exchange with one page's banner.
+type Dialog struct {
+	// Record is what has come of it so far.
+	Record *pb.Consent
+
+	page     *browser.Session
+	deep     bool // the banner is in a closed shadow root
+	address  string
+	answered *box
+}
+
+// Answer finds the banner and gives it an answer, pb.ConsentReject or pb.ConsentAccept.
+// It calls ready just before the click that gives the answer, if it comes to one.
+func Answer(ctx context.Context, page *browser.Session, action string, ready func()) *Dialog {
+	d := &Dialog{Record: &pb.Consent{Result: pb.ConsentResult_CONSENT_RESULT_DONE}, page: page}
+	if err := d.answer(ctx, role(action), ready); err != nil {
+		d.end(pb.ConsentResult_CONSENT_RESULT_FAILED, err.Error())
+	}
+	return d
+}
+
+// Done reports whether the answer was taken.
+func (d *Dialog) Done() bool { return d.Record.GetResult() == pb.ConsentResult_CONSENT_RESULT_DONE }
+
+// Recheck looks again once the page has had time to act on the answer, and withdraws an answer that did not hold.
+func (d *Dialog) Recheck(ctx context.Context) {
+	switch s, err := look(ctx, d.page, d.deep); {
+	case s.address != "" && d.answered.Floating && pageOf(s.address) != pageOf(d.address):
+		// A page that is nothing but the question must lead on. One with a banner over it has no reason to.
+		d.end(pb.ConsentResult_CONSENT_RESULT_FAILED, "the click led to another page")
+	case err == nil && s.found.stillAsk(d.answered):
+		d.end(pb.ConsentResult_CONSENT_RESULT_FAILED, "the banner came back after the click")
+	}
+}
+
+func pageOf(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return address
+}
+
+func (d *Dialog) end(result pb.ConsentResult, cause string) {
+	d.Record.Result, d.Record.Cause = result, cause
+}
+
+func (d *Dialog) answer(ctx context.Context, wanted role, ready func()) error {
+	shown, err := d.find(ctx)
+	if err != nil {
+		return fmt.Errorf("the page could not be searched for a banner: %w", err)
+	}
+	if len(shown) == 0 {
+		d.end(pb.ConsentResult_CONSENT_RESULT_NO_BANNER, "")
+		return nil
+	}
+	d.Record.Platform = cmp.Or(shown[0].Platform, "wording")
+	if shown, err = d.reveal(ctx, shown, wanted); err != nil {
+		return err
+	}
+	banner, control := shown.answering(wanted)
+	if control == nil {
+		result := pb.ConsentResult_CONSENT_RESULT_FAILED
+		if wanted == reject {
+			result = pb.ConsentResult_CONSENT_RESULT_NO_REJECT_OPTION
+		}
+		d.end(result, fmt.Sprintf("no control to %s was recognised among %s", wanted, shown.labels()))
+		return nil
+	}
+	d.answered = banner
+	if d.Record.ClickTime, err = d.click(ctx, banner, control, ready); err != nil {
+		return err
+	}
+	if _, gone := d.await(ctx, func(now banners) bool { return !now.stillAsk(banner) }); !gone {
+		return errors.New("the banner was not seen to go away after the click")
+	}
+	return nil
+}
+
+func (d *Dialog) find(ctx context.Context) (banners, error) {
+	s, _ := look(ctx, d.page, false)
+	var err error
+	if len(s.found) == 0 {
+		pause(ctx, lateTime)
+		s, err = look(ctx, d.page, true)
+		d.deep = len(s.closedRoots) > 0
+	}
+	d.address = s.address
+	return s.found, err
+}
+
+// reveal opens the banner's settings if the answer is not on its face, and returns what is then shown.
+func (d *Dialog) reveal(ctx context.Context, shown banners, wanted role) (banners, error) {
+	offered := func(now banners) bool {
+		_, control := now.answering(wanted)
+		return control != nil
+	}
+	banner, opener := shown.answering(settings)
+	if offered(shown) || opener == nil {
+		return shown, nil
+	}
+	if _, err := d.click(ctx, banner, opener, func() {}); err != nil {
+		return nil, err
+	}
+	now, found := d.await(ctx, offered)
+	if !found && (len(now) == 0 || now.labels() == shown.labels() || ctx.Err() != nil) {
+		return nil, errors.New("the banner's settings did not open, or were not recognised")
+	}
+	return now, nil
+}
+
+// click returns the moment before which the page cannot have known of it.
+func (d *Dialog) click(ctx context.Context, banner *box, c *control, ready func()) (*timestamppb.Timestamp, error) {
+	var moment time.Time
+	element, err := banner.search.call(ctx, "control", nil, c.Index)
+	if err == nil {
+		moment, err = element.click(ctx, ready)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%q could not be clicked: %w", c.Label, err)
+	}
+	d.Record.Clicks = append(d.Record.Clicks, c.Label)
+	return timestamppb.New(moment), nil
+}
+
+// await looks until the banners are as wanted, and returns the last that it saw.
+func (d *Dialog) await(ctx context.Context, wanted func(banners) bool) (seen banners, reached bool) {
+	for i := 0; i < reactLooks && ctx.Err() == nil; i++ {
+		pause(ctx, lookPause)
+		// A look fails while the page is being replaced.
+		if s, err := look(ctx, d.page, d.deep); err == nil {
+			if seen = s.found; wanted(seen) {
+				return seen, true
+			}
+		}
+	}
+	return seen, false
+}
+
+//go:embed tcf.js
+var tcfScript string
+
+const maxTCFString = 32 << 10
+
+var isTCFString = regexp.MustCompile(`^[\w.+/=-]*$`).MatchString
+
+// TCFString returns the page's IAB TCF string, which is empty if it has none.
+func TCFString(ctx context.Context, page *browser.Session) (string, error) {
+	var text string
+	_, err := run(ctx, page, "Runtime.evaluate", browser.Params{"expression": "(() => {" + tcfScript + "\nreturn readTCF(); })()", "awaitPromise": true}, &text)
+	if len(text) > maxTCFString || !isTCFString(text) {
+		return "", errors.New("it is too long, or not in base64")
+	}
+	return text, err
+}

@@ -1,0 +1,166 @@
+package capture
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/onlooker/onlooker/internal/har"
+	"github.com/onlooker/onlooker/internal/sampleweb"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+const (
+	answered = pb.ConsentResult_CONSENT_RESULT_DONE
+	noBanner = pb.ConsentResult_CONSENT_RESULT_NO_BANNER
+	noReject = pb.ConsentResult_CONSENT_RESULT_NO_REJECT_OPTION
+	failed   = pb.ConsentResult_CONSENT_RESULT_FAILED
+)
+
+func consenting(action string) *pb.VisitSettings {
+	settings := waiting(100 * time.Millisecond)
+	settings.Consent = []string{action}
+	return settings
+}
+
+// reports lists what a host was told under /said/.
+func (r rig) reports(host string) string {
+	var said []string
+	for _, served := range r.web.Served() {
+		if _, what, ok := strings.Cut(served.URL, host+"/said/"); ok {
+			said = append(said, what)
+		}
+	}
+	slices.Sort(said)
+	return strings.Join(said, " ")
+}
+
+// button reports its clicks to the page's server, and then does something.
+func button(label, then string) string {
+	return fmt.Sprintf(`<button onclick="fetch('/said/%s', {keepalive: true}); %s">%s</button>`, strings.ReplaceAll(label, " ", "-"), then, label)
+}
+
+func overlay(content ...string) string {
+	return `<div style="position:fixed;left:0;bottom:0;background:#fff">` + strings.Join(content, "") + `</div>`
+}
+
+func TestBanners(t *testing.T) {
+	const notice, leave = "<p>We use cookies to measure visits.</p>", "this.parentNode.remove()"
+	choice := button("Accept all", leave) + button("Reject all", leave)
+	layered := func(checked string) string {
+		return overlay(notice, button("Accept all", leave), button("Settings", "second.hidden = false; "+leave)) + `<div id=second hidden>` +
+			overlay(notice, `<input type=checkbox checked disabled><input type=checkbox `+checked+`>`, button("Save", leave)) + `</div>`
+	}
+	frame := func(style, content string) string {
+		return `<iframe style="` + style + `" srcdoc="` + html.EscapeString(content) + `"></iframe>`
+	}
+	r := newRig(t, Options{Concurrency: 6})
+	r.html("cmp.example", notice+button("Accept all", "")+`<button onclick="event.isTrusted && parent.postMessage(0, '*')">Reject all</button>`)
+	type banner struct {
+		page, action string
+		want         pb.ConsentResult
+		clicked      string
+	}
+	together(t, map[string]banner{
+		"german": {overlay("Wir verwenden Cookies.", button("Alle akzeptieren", leave), button("Nur notwendige akzeptieren", leave)), "reject", answered, "Nur-notwendige-akzeptieren"},
+		"inline": {`<div>` + notice + choice + `</div><main>News</main>`, "accept", answered, "Accept-all"},
+		"frame": {`<iframe id=f src="https://cmp.example/" style="position:fixed;right:9px;bottom:9px"></iframe><script>onmessage = () => { fetch("/said/told"); f.remove() }</script>`,
+			"reject", answered, "told"},
+		"closed":  {`<div><template shadowrootmode=closed>` + overlay(notice, choice) + `</template></div>`, "reject", answered, "Reject-all"},
+		"covered": {overlay(notice, choice) + `<div style="position:fixed;inset:0" onclick="fetch('/said/advert')"></div>`, "reject", answered, "Reject-all"},
+		"layers":  {layered(""), "reject", answered, "Save Settings"},
+		"ticked":  {layered("checked"), "reject", noReject, "Settings"},
+		"stuck":   {overlay(notice, button("Accept all", leave), button("Reject all", "")), "reject", failed, "Reject-all"},
+		"back":    {overlay(notice, button("Reject all", "location.reload(); "+leave)), "reject", failed, "Reject-all"},
+		"away":    {overlay(notice, button("Reject all", "location = '/plans.html'")), "reject", failed, "Reject-all"},
+		"lookalikes": {`<div><p>Sam invites you to lunch.</p>` + button("Accept", "") + button("Decline", "") + `</div><article>` + notice + choice + `</article>` +
+			`<main>` + frame("", overlay(notice, choice)) + `</main>` + frame("position:fixed;visibility:hidden", notice+choice) +
+			`<div style="position:fixed;top:100%">` + notice + choice + `</div><div hidden>` + overlay(notice, choice) + `</div>` +
+			overlay("Get our newsletter. We use cookies.<input type=email>", button("OK", ""), button("No thanks", "")) + `<footer>This site uses cookies.</footer>`,
+			"reject", noBanner, ""},
+	}, func(t *testing.T, name string, c banner) {
+		host := name + ".example"
+		r.html(host, c.page)
+		got := see(t, r.Capturer, "https://"+host+"/", consenting(c.action)).require(t, pb.Outcome_OUTCOME_OK)
+		if got.Consent.GetResult() != c.want || r.reports(host) != c.clicked {
+			t.Errorf("got %v, and the page saw clicks on %q; want %v and %q", got.Consent, r.reports(host), c.want, c.clicked)
+		}
+	})
+}
+
+func TestSidesOfTheClick(t *testing.T) {
+	r := newRig(t, Options{})
+	r.html("sides.example", `<img src=/before.gif><script>document.cookie = "early=secret"; let tcString = "";
+		__tcfapi = (command, _, reply) => reply(command === "ping" ? {cmpLoaded: true} : {tcString}, true)</script>`+
+		overlay("We use cookies.", button("Reject all", "document.cookie = 'late=1'; tcString = 'CPabc.YAAA'; this.parentNode.remove()")))
+	got := see(t, r.Capturer, "https://sides.example/", consenting("reject"))
+	if got.entry(t, "https://sides.example/before.gif").AfterClick || !got.entry(t, "https://sides.example/said/Reject-all").AfterClick {
+		t.Errorf("wrong sides: %+v", got.Entries)
+	}
+	before := got.Consent.GetJarBefore().GetCookies()
+	if len(before) != 1 || before[0].Name != "early" || before[0].Value != "" || len(got.Jar.GetCookies()) != 2 || got.Consent.GetTcfString() != "CPabc.YAAA" {
+		t.Errorf("got %v, and at the end %v", got.Consent, got.Jar)
+	}
+}
+
+func TestGlobalPrivacyControl(t *testing.T) {
+	r := newRig(t, Options{})
+	together(t, map[string]string{"gpc": "true", "none": "undefined"}, func(t *testing.T, action, property string) {
+		host := action + ".example"
+		r.html(host, `<script>const tell = (who) => "fetch('https://`+host+`/said/" + who + "=' + navigator.globalPrivacyControl)";
+			eval(tell("page")); new Worker(URL.createObjectURL(new Blob([tell("worker")])));
+			document.documentElement.appendChild(document.createElement("iframe")).contentWindow.eval(tell("frame"))</script>`)
+		settings := consenting(action)
+		settings.Wait, settings.DoNotTrack = waiting(time.Second).Wait, true
+		see(t, r.Capturer, "https://"+host+"/", settings)
+		if want := fmt.Sprintf("frame=%[1]s page=%[1]s worker=%[1]s", property); r.reports(host) != want {
+			t.Errorf("got %q, want %q", r.reports(host), want)
+		}
+		for _, served := range r.web.Served() {
+			if strings.Contains(served.URL, host) && ((served.Header.Get("Sec-GPC") == "1") != (action == "gpc") || served.Header.Get("DNT") != "1") {
+				t.Errorf("%s had the headers %v", served.URL, served.Header)
+			}
+		}
+	})
+}
+
+// Each library's page is in testdata/consent. It loads /said/tracker.js, through the library, if that is allowed.
+func TestRealConsentLibraries(t *testing.T) {
+	const modules = "../../tools/node_modules"
+	if _, err := os.Stat(modules + "/orejime"); err != nil {
+		t.Skip("the consent libraries are not installed: run npm ci in tools")
+	}
+	r := newRig(t, Options{Concurrency: 5})
+	type library struct{ platform, cookie, rejected, accepted string }
+	together(t, map[string]library{
+		"vanilla-cookieconsent": {"CookieConsent", "cc_cookie", "%5B%22necessary%22%5D", "%22necessary%22%2C%22analytics%22"},
+		"klaro":                 {"Klaro", "klaro", "false", "true"},
+		"cookieconsent":         {"Osano Cookie Consent", "cookieconsent_status", "deny", "allow"},
+		"tarteaucitronjs":       {"tarteaucitron", "tarteaucitron", "tracker=false", "tracker=true"},
+		"orejime":               {"Orejime", "eu-consent", "false", "true"},
+	}, func(t *testing.T, name string, c library) {
+		page, err := os.ReadFile("testdata/consent/" + name + ".html")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for action, stored := range map[string]string{"reject": c.rejected, "accept": c.accepted} {
+			host, site := action+"."+name+".example", http.NewServeMux()
+			site.Handle("/lib/", http.StripPrefix("/lib", http.FileServer(http.Dir(modules+"/"+name))))
+			site.Handle("/", sampleweb.HTML(http.StatusOK, string(page)))
+			r.handle(host, site.ServeHTTP)
+			settings := consenting(action)
+			settings.Wait = waiting(500 * time.Millisecond).Wait
+			got := see(t, r.Capturer, "https://"+host+"/", settings)
+			kept := slices.ContainsFunc(got.Jar.GetCookies(), func(k *pb.Cookie) bool { return k.Name == c.cookie && strings.Contains(k.Value, stored) })
+			tracked := slices.ContainsFunc(got.Entries, func(e har.Entry) bool { return e.AfterClick && strings.Contains(e.Request.URL, "tracker.js") })
+			if got.Consent.GetResult() != answered || got.Consent.GetPlatform() != c.platform || !kept || tracked != (action == "accept") {
+				t.Errorf("%s: got %v with the cookies %v; tracked is %v", action, got.Consent, got.Jar.GetCookies(), tracked)
+			}
+		}
+	})
+}

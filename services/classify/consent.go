@@ -1,0 +1,165 @@
+package classify
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// phaseOf names a side of the visit's click. It is nil if there was no click.
+func phaseOf(v *pb.Visit, after bool) *string {
+	switch {
+	case v.GetConsent().GetClickTime() == nil:
+		return nil
+	case after:
+		return new(pb.PhaseAfter)
+	default:
+		return new(pb.PhaseBefore)
+	}
+}
+
+// markPhases gives each classified request its side of the click.
+func markPhases(v *pb.Visit, route route, out *pb.ClassifiedVisit) {
+	if out.Origin.Phase = phaseOf(v, false); out.Origin.Phase == nil {
+		return
+	}
+	for i, r := range sentRequests(v, route) {
+		out.Requests[i].Phase = phaseOf(v, r.GetAfterClick())
+	}
+}
+
+// consent says what came of the banner, and what happened on each side of the click.
+// The requests must have their phases, and the cookies be classified.
+func (p *party) consent(v *pb.Visit, out *pb.ClassifiedVisit) {
+	recorded, clicks := v.GetConsent(), v.GetCondition().Clicks()
+	if recorded == nil && !clicks {
+		return
+	}
+	summary := &pb.ConsentSummary{
+		Cause: optional(recorded.GetCause()), Platform: optional(recorded.GetPlatform()), Clicks: recorded.GetClicks(),
+		TcfString: optional(recorded.GetTcfString()), TcfPurposes: tcfPurposes(recorded.GetTcfString()),
+	}
+	if out.Summary.Consent = summary; !clicks {
+		return
+	}
+	result := recorded.GetResult()
+	if recorded == nil && v.GetOutcome() == pb.Outcome_OUTCOME_NOT_A_PAGE {
+		result = pb.ConsentResult_CONSENT_RESULT_NO_BANNER
+	} else if recorded == nil {
+		result, summary.Cause = pb.ConsentResult_CONSENT_RESULT_FAILED, new("the visit ended before a banner was looked for")
+	}
+	if out.Summary.ConsentResult = &result; recorded.GetPlatform() == "" {
+		return
+	}
+	summary.Before = countPhase(out.Requests, pb.PhaseBefore)
+	if result == pb.ConsentResult_CONSENT_RESULT_DONE {
+		summary.After = countPhase(out.Requests, pb.PhaseAfter)
+	}
+	p.splitCookies(v, out)
+}
+
+// splitCookies gives each of the final cookies its phase, and counts those of each phase.
+func (p *party) splitCookies(v *pb.Visit, out *pb.ClassifiedVisit) {
+	summary, jar := out.Summary.Consent, v.GetConsent().GetJarBefore()
+	if v.GetConsent().GetClickTime() == nil {
+		jar = v.GetJar()
+	}
+	if jar == nil {
+		return
+	}
+	identity := func(c *pb.Cookie) [4]string {
+		return [4]string{c.GetName(), c.GetDomain(), c.GetPath(), c.GetPartition()}
+	}
+	existed := map[[4]string]bool{}
+	for _, cookie := range jar.GetCookies() {
+		existed[identity(cookie)] = true
+	}
+	var added []*pb.ClassifiedCookie
+	for _, cookie := range out.Cookies {
+		isNew := !existed[identity(cookie.GetCookie())]
+		if cookie.Phase = phaseOf(v, isNew); isNew {
+			added = append(added, cookie)
+		}
+	}
+	earlier := &pb.ClassifiedVisit{Summary: &pb.VisitSummary{}}
+	p.classifyCookies(jar, earlier)
+	countPhaseCookies(summary.Before, earlier.Cookies)
+	if summary.After != nil && v.GetJar() != nil {
+		countPhaseCookies(summary.After, added)
+	}
+}
+
+func countPhase(requests []*pb.ClassifiedRequest, phase string) *pb.ConsentPhase {
+	counts := &pb.ConsentPhase{}
+	for _, r := range requests {
+		if cmp.Or(r.GetPhase(), pb.PhaseBefore) != phase {
+			continue
+		}
+		if counts.Requests++; r.GetRelation() != pb.Relation_RELATION_EXTERNAL || !r.GetListing().GetTracker() {
+			continue
+		}
+		counts.TrackerRequests++
+		counts.Trackers = append(counts.Trackers, r.Listing.GetOrganizations()...)
+		if len(r.Listing.GetOrganizations()) == 0 {
+			counts.Trackers = append(counts.Trackers, r.GetDomain())
+		}
+	}
+	slices.Sort(counts.Trackers)
+	counts.Trackers = slices.Compact(counts.Trackers)
+	return counts
+}
+
+func countPhaseCookies(phase *pb.ConsentPhase, cookies []*pb.ClassifiedCookie) {
+	phase.Cookies = &pb.PartyCounts{}
+	for _, c := range cookies {
+		if c.GetOwner().GetThirdParty() {
+			phase.Cookies.ThirdParty++
+		} else {
+			phase.Cookies.FirstParty++
+		}
+		if c.Tracks() {
+			phase.TrackingCookies = append(phase.TrackingCookies, c.GetCookie().GetName()+" ("+c.GetOwner().GetDomain()+")")
+		}
+	}
+	slices.Sort(phase.TrackingCookies)
+	phase.TrackingCookies = slices.Compact(phase.TrackingCookies)
+}
+
+// tcfPurposes returns the purposes that a TCF string of version 2 gives consent to: one bit each, from bit 152 on.
+func tcfPurposes(text string) (purposes []uint32) {
+	const version, firstByte, count = 2, 152 / 8, 24
+	core, _ := base64.RawURLEncoding.DecodeString(strings.NewReplacer("+", "-", "/", "_").Replace(text[:min(len(text), 32)]))
+	if len(core) < firstByte+count/8 || core[0]>>2 != version {
+		return nil
+	}
+	for i := range uint32(count) {
+		if core[firstByte+i/8]&(0x80>>(i%8)) != 0 {
+			purposes = append(purposes, i+1)
+		}
+	}
+	return purposes
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// blocked classifies what a blocker stopped, apart from the requests that were made.
+func (p *party) blocked(v *pb.Visit, out *pb.ClassifiedVisit) {
+	if v.GetBlocking() == nil {
+		return
+	}
+	out.Summary.Blocked = new(v.GetBlocking().GetTotal())
+	for _, stopped := range v.GetBlocking().GetRequests() {
+		request := new(pb.ClassifiedRequest)
+		p.classify(&pb.Request{Url: stopped.GetUrl(), ResourceType: stopped.GetResourceType()}, p.host, request)
+		request.Filter = new(stopped.GetRule())
+		out.BlockedRequests = append(out.BlockedRequests, request)
+	}
+}
