@@ -60,6 +60,12 @@ func TestCompareFolders(t *testing.T) {
 	compares(t, []string{before, after, "--json"}, 0, `"sites_2_difference": { "value": -0.25 }`)
 	compares(t, []string{after, other}, 0, "different rules")
 
+	if err := os.WriteFile(filepath.Join(dir, "report.html"), []byte("mine"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	compares(t, []string{before, after, "--out", dir}, 2, "would overwrite")
+	compares(t, []string{after, before, "--out", out}, 0, "Wrote")
+
 	newer := filepath.Join(dir, "newer.json")
 	if err := os.WriteFile(newer, []byte("\ufeff"+`{"provenance":{"format":99}}`), 0o600); err != nil {
 		t.Fatal(err)
@@ -103,7 +109,7 @@ func TestCompareDatasets(t *testing.T) {
 	with := func(args ...string) []string { return append(args, "--server", server.GRPC) }
 	compares(t, with("dataset:before", "dataset:after"), 0, "Google 75% 3 of 4 50% 1 of 2 −25 pts")
 	compares(t, with("dataset:before", "dataset:after", "--common"), 0, "Google 100% 2 of 2 50% 1 of 2 −50 pts")
-	compares(t, with("dataset:before", "dataset:missing"), 2, "missing")
+	compares(t, with("dataset:before", "dataset:missing"), 2, `onlooker: there is no dataset named "missing"`)
 
 	server.Dataset("create", "live")
 	server.Dataset("add", "live", "quietnotes.example")

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/remote"
 	"github.com/onlooker/onlooker/cmd/onlooker/internal/sides"
@@ -70,11 +72,13 @@ func (f *compareFlags) run(cmd *cobra.Command, gateway remote.Client, args []str
 	if err != nil {
 		return badInput(err)
 	}
-	if _, err := os.Stat(filepath.Join(f.out, "report.json")); f.out != "" && err == nil {
-		return badInput(fmt.Errorf("%s holds a report, which the comparison would overwrite: choose another folder", f.out))
+	if err := f.checkOut(); err != nil {
+		return badInput(err)
 	}
 	comparison, study, err := f.compare(cmd.Context(), gateway.GatewayServiceClient, args)
-	if err != nil {
+	if status.Code(err) != codes.Unknown && err != nil {
+		return err // the gateway's, which has an exit code of its own
+	} else if err != nil {
 		return cmp.Or(cmd.Context().Err(), badInput(err))
 	}
 	if f.weights != "" {
@@ -93,6 +97,18 @@ func (f *compareFlags) run(cmd *cobra.Command, gateway remote.Client, args []str
 		return render.JSON(cmd.OutOrStdout(), comparison)
 	}
 	return render.ComparisonView(comparison).Print(cmd.OutOrStdout(), f.all)
+}
+
+// checkOut lets a comparison replace only an earlier comparison.
+func (f *compareFlags) checkOut() error {
+	holds := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(f.out, name))
+		return f.out != "" && err == nil
+	}
+	if holds("report.json") || (holds("report.html") || holds("tables")) && !holds("comparison.json") {
+		return fmt.Errorf("%s holds a report or tables, which the comparison would overwrite: choose another folder", f.out)
+	}
+	return nil
 }
 
 func (f *compareFlags) compare(ctx context.Context, gateway pb.GatewayServiceClient, args []string) (_ *pb.Comparison, _ *compare.Blocking, err error) {

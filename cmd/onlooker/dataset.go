@@ -132,7 +132,7 @@ func printList[M proto.Message](cmd *cobra.Command, l listing, items iter.Seq2[M
 func printJSONLine(cmd *cobra.Command, message proto.Message) error {
 	line, err := pb.JSON(message)
 	if err == nil {
-		_, err = cmd.OutOrStdout().Write(append(line, '\n'))
+		_, err = cmd.OutOrStdout().Write(append(plain.JSON(line), '\n'))
 	}
 	return err
 }

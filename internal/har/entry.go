@@ -38,9 +38,9 @@ func (e *slimEntry) location() string {
 		return ""
 	}
 	if e.Response.RedirectURL != "" {
-		return string(e.Response.RedirectURL)
+		return withoutPassword(string(e.Response.RedirectURL))
 	}
-	return e.Response.Headers.get("Location")
+	return withoutPassword(e.Response.Headers.get("Location"))
 }
 
 // address is the entry's URL in a form that can be compared.
@@ -72,7 +72,7 @@ func resolve(base, reference string) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), port) + cmp.Or(u.Path, "/") + "?" + query
 }
 
-func (e *slimEntry) referer() string { return e.Request.Headers.get("Referer") }
+func (e *slimEntry) referer() string { return withoutPassword(e.Request.Headers.get("Referer")) }
 
 // startTime is zero if the file gives none that can be read.
 func (e *slimEntry) startTime() time.Time {

@@ -19,7 +19,7 @@ func readForeign(log *slimLog, file []byte) *pb.Visit {
 		Recorder:  &pb.Recorder{Program: log.Creator.String(), Browser: log.Browser.String()},
 	}
 	for _, e := range log.Entries {
-		e.Navigation = false
+		e.Navigation, e.Request.URL = false, withoutPassword(e.Request.URL)
 		e.BrowserUpgrade = e.status() == http.StatusTemporaryRedirect && e.Response.Headers.get("Non-Authoritative-Reason") != ""
 	}
 	all := loads(log)
@@ -35,7 +35,7 @@ func readForeign(log *slimLog, file []byte) *pb.Visit {
 	visit.Requests = requests(entries)
 	inferNodes(entries, visit)
 	title, text := front.words(file)
-	visit.Url, visit.Title, visit.Text = visit.Requests[0].Url, keep(cmp.Or(title, front.title)), keep(text)
+	visit.Url, visit.Title, visit.Text = visit.Requests[0].Url, keep(cmp.Or(title, withoutPassword(front.title))), keep(text)
 	if start := front.path[0].startTime(); !start.IsZero() {
 		visit.StartTime = timestamppb.New(start)
 	}

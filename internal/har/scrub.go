@@ -16,7 +16,7 @@ func isSecret(header string) bool {
 }
 
 var (
-	secretName = regexp.MustCompile(`(?i)^\s*(?:` + secretNames + `)\s*$`)
+	secretName = regexp.MustCompile(`(?i)^\s*(?:` + secretNames + `)[\s:]*$`)
 	// secretLine finds a header in raw form, as WebPageTest repeats it.
 	secretLine = regexp.MustCompile(`(?im)^(` + secretNames + `)(:[ \t]*)([^\r\n]*)`)
 )
@@ -79,16 +79,21 @@ func scrub(value any, at place) any {
 }
 
 func scrubObject(object map[string]any, at place) {
-	name, _ := object["name"].(string)
+	name := nameOf(object)
 	for key, value := range object {
-		switch {
+		isValue := strings.EqualFold(key, "value") || strings.EqualFold(key, "values")
+		switch byName, _ := value.(map[string]any); {
 		case key == "_visit" || key == "_error" || key == "_failureText":
 			// Read uses these, and they hold no headers.
 		case key == "_visitRepeats":
 			scrub(value, place{})
-		case strings.EqualFold(key, "value") && at.cookies:
+		case isValue && at.cookies:
 			object[key] = ""
-		case key == "value" && (at.headers || at.addition) && isSecret(name):
+		case byName != nil && strings.EqualFold(key, "cookies"):
+			for cookie := range byName {
+				byName[cookie] = ""
+			}
+		case isValue && (at.headers || at.addition) && isSecret(name):
 			object[key] = blank(name, value)
 		case at.headers && isSecret(key):
 			object[key] = blank(key, value)
@@ -98,7 +103,28 @@ func scrubObject(object map[string]any, at place) {
 	}
 }
 
+// nameOf returns the name of a header. Like Read, it takes keys in any letter case.
+func nameOf(object map[string]any) string {
+	for key, value := range object {
+		if name, ok := value.(string); ok && (strings.EqualFold(key, "name") || strings.EqualFold(key, "key")) {
+			return name
+		}
+	}
+	return ""
+}
+
+var userinfo = regexp.MustCompile(`^(\s*[A-Za-z]+://)[^/?#:\s]*:[^/?#\s]*@`)
+
+// withoutPassword takes a user's name and password out of a URL: they are an authorization header in another form.
+func withoutPassword(url string) string {
+	if !strings.Contains(url, "@") {
+		return url
+	}
+	return userinfo.ReplaceAllString(url, "$1")
+}
+
 func scrubText(text string, at place) string {
+	text = withoutPassword(text)
 	if !at.cookies && !at.headers && !at.addition {
 		return text
 	}

@@ -37,3 +37,21 @@ func TestScrub(t *testing.T) {
 	}
 	checkScrubKeepsVisit(t, data, mustRead(t, data))
 }
+
+func TestScrubTakesEverySpellingThatReadDoes(t *testing.T) {
+	data := []byte(`{"Log":{"Pages":[{"Id":"1","Title":"http://me:SECRET@a.test/"}],"Entries":[
+		{"Request":{"Url":"http://me:SECRET@a.test/","Cookies":{"kept1":"SECRET"},
+			"Headers":[{"Name":"Cookie","Value":"kept2=SECRET"},{"key":"Authorization","value":"SECRET"},{"name":"Cookie:","values":["kept3=SECRET"]}]},
+		"Response":{"Status":301,"Headers":[{"Name":"Location","Value":"https://me:SEC@RET@a.test/"},{"NAME":"Set-Cookie","VALUE":"kept4=SECRET"}]}},
+		{"Request":{"Url":"https://me:SEC@RET@a.test/"},"Response":{"Status":200}},
+		{"Request":{"Url":"https://t.test:8443/@kept5"},"Response":{"Status":200}}]}}`)
+	clean, err := har.Scrub(data)
+	if text := string(clean); err != nil || strings.Contains(text, "RET") || strings.Count(text, "kept") != 5 {
+		t.Errorf("got %s, %v; want no secret and five harmless words", text, err)
+	}
+	visit := mustRead(t, data)
+	if text := visit.String(); strings.Contains(text, "RET") || !visit.GetOutcome().Loaded() {
+		t.Errorf("the visit shows a password, or did not load: %s", text)
+	}
+	checkScrubKeepsVisit(t, data, visit)
+}

@@ -25,7 +25,7 @@ var gzipMagic = []byte{0x1f, 0x8b}
 func unpack(data []byte) (text []byte, done func(), err error) {
 	done = func() {}
 	if bytes.HasPrefix(data, gzipMagic) {
-		buffer := borrow(unpackedSize(bytes.NewReader(data), int64(len(data))))
+		buffer := borrow(Size(data))
 		done = func() { buffers.Put(buffer) }
 		if err := gunzip(buffer, data); err != nil {
 			return nil, done, fmt.Errorf("damaged gzip: %w", err)
@@ -60,6 +60,9 @@ func gunzip(into *bytes.Buffer, data []byte) error {
 	_, err := into.ReadFrom(io.LimitReader(z, MaxSize+1))
 	return err
 }
+
+// Size estimates how large a file is once it is decompressed.
+func Size(data []byte) int64 { return unpackedSize(bytes.NewReader(data), int64(len(data))) }
 
 // unpackedSize estimates a file's decompressed size from its gzip trailer, if it has one.
 func unpackedSize(file io.ReaderAt, size int64) int64 {

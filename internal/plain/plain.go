@@ -2,14 +2,17 @@
 package plain
 
 import (
+	"bytes"
+	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Line makes s safe to print on one line of a terminal. Control characters, and those that reorder text, become U+FFFD.
 func Line(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if acts(r) {
 			return unicode.ReplacementChar
 		}
 		return r
@@ -24,3 +27,22 @@ func Text(s string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// JSON escapes what Line would replace and encoders let through. The text decodes as before.
+func JSON(text []byte) []byte {
+	raw := func(r rune) bool { return r > '~' && acts(r) }
+	if !bytes.ContainsFunc(text, raw) {
+		return text
+	}
+	safe := make([]byte, 0, len(text))
+	for _, r := range string(text) {
+		if raw(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	return safe
+}
+
+func acts(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }

@@ -11,3 +11,9 @@ func TestControlCharactersAreReplaced(t *testing.T) {
 		t.Errorf("Text = %q, want %q", got, want)
 	}
 }
+
+func TestJSONEscapesWhatEncodersLeave(t *testing.T) {
+	if got, want := string(JSON([]byte("[\n\t\"bü\u009b2J\u202e\x7f\"]"))), "[\n\t"+`"bü\u009b2J\u202e\u007f"]`; got != want {
+		t.Errorf("JSON = %q, want %q", got, want)
+	}
+}

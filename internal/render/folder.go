@@ -18,6 +18,7 @@ import (
 	"github.com/google/renameio/v2"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/onlooker/onlooker/internal/plain"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -45,7 +46,7 @@ func JSON(w io.Writer, message proto.Message) error {
 		return err
 	}
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, append(compact, '\n'), "", "  "); err != nil {
+	if err := json.Indent(&indented, append(plain.JSON(compact), '\n'), "", "  "); err != nil {
 		return err
 	}
 	_, err = indented.WriteTo(w)

@@ -17,6 +17,8 @@ type layout struct {
 	rank   int // -1 for none
 	// chosen means that the user named the column of sites.
 	chosen bool
+	// typed means that most rows are a site and nothing else, so that more on a row is no column.
+	typed bool
 }
 
 var errNoColumn = errors.New("no column of sites")
@@ -50,6 +52,8 @@ func findLayout(sample []record, chosen string) (*layout, error) {
 		return nil, err
 	}
 	t.rank = t.rankColumn(rows)
+	lone := slices.DeleteFunc(slices.Clone(rows), func(r record) bool { return len(r.cells) > 1 })
+	t.typed = t.site == 0 && !t.chosen && len(t.header.cells) < 2 && 2*len(lone) > len(rows)
 	return t, nil
 }
 

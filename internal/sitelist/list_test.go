@@ -99,6 +99,7 @@ var lists = []struct {
 	{name: "a bad first row of a ranking", text: "1,com\n2,b.com\n", want: "b.com#2 !1"},
 	{name: "one line", text: "a.com, b.com; c.com", want: "a.com b.com c.com"},
 	{name: "two on one of the lines", text: "a.com\nb.com, c.com\nd.com\n", want: "a.com b.com c.com d.com"},
+	{name: "a URL cut at a space is named", text: "https://a.com/\nhttps://b.com/om oss\nc.com\n", want: "https://a.com/ https://b.com/om{column 2=oss} c.com !2"},
 	{name: "URLs keep their commas", text: "https://a.com/?q=1,2\nhttp://b.com/x;y\n", want: "https://a.com/?q=1,2 http://b.com/x;y"},
 	{name: "URLs before a label", text: "https://a.com/,News;Media\nhttps://b.com/,Shop;Cars\n", want: "https://a.com/{column 2=News;Media} https://b.com/{column 2=Shop;Cars}"},
 	{name: "URLs before a decimal comma", text: "https://a.com/;1,5\nhttps://b.com/;2,5\n", want: "https://a.com/{column 2=1,5} https://b.com/{column 2=2,5}"},
@@ -162,8 +163,18 @@ func TestNormalize(t *testing.T) {
 			t.Errorf("%q gives %q, %v; want %q", given, got, err, want)
 		}
 	}
-	if _, err := sitelist.Normalize("https://me:hunter2@a.com/"); err == nil || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("a password gives %v", err)
+}
+
+// Problems are repeated in reports.
+func TestPasswordsAreNeverQuoted(t *testing.T) {
+	for _, row := range []string{"https://me:hunter2@a.com/", "ftp://me:hunter2@a.com/", "me:hunter2@a.com", "see https://me:hunter2@a.com/"} {
+		if _, err := sitelist.Normalize(row); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gives %v", row, err)
+		}
+		list, err := sitelist.Read("list", strings.NewReader("site,name\nb.com,B\n"+row+",A"), sitelist.Options{})
+		if err != nil || len(list.Problems) != 1 || strings.Contains(fmt.Sprint(list), "hunter2") {
+			t.Errorf("a list with %s gives %v, %v", row, list, err)
+		}
 	}
 }
 

@@ -102,6 +102,8 @@ func (b *builder) addRecord(table *layout, r record) {
 	}
 	if table.hasStraySite(r) {
 		b.refuse(r.line, "only the site in "+table.describe(table.site)+" is read, and the row has another")
+	} else if table.typed && slices.ContainsFunc(r.cells[1:], isOtherText) {
+		b.problem(r.line, fmt.Sprintf("the site is taken to be %.80s, without the text after it", names[0]))
 	}
 	rank, ok := parseRank(r.cell(table.rank))
 	if !ok {

@@ -110,7 +110,7 @@ func normalizeSites(sites []*pb.Site) error {
 		}
 		name, err := sitelist.Normalize(site.GetName())
 		if err != nil {
-			return invalid(fmt.Sprintf("sites[%d].name", i), "%q: %v", site.GetName(), err)
+			return invalid(fmt.Sprintf("sites[%d].name", i), "%v", err)
 		}
 		site.Name = name
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/onlooker/onlooker/services/gateway/upload"
 )
 
-// parsingBudget is how many bytes of uploads are parsed at a time. A larger file is parsed alone.
+// parsingBudget is how many decompressed bytes of uploads are parsed at a time. A larger file is parsed alone.
 const parsingBudget = 64 << 20
 
 // received collects one file from a stream. Past the limit it keeps nothing.
@@ -46,7 +46,7 @@ func (g *Gateway) admitUpload(ctx context.Context) (func(), error) {
 }
 
 func (g *Gateway) admitParse(ctx context.Context, u *received) (func(), error) {
-	weight := min(int64(u.data.Len()), parsingBudget)
+	weight := min(har.Size(u.data.Bytes()), parsingBudget)
 	return func() { g.parsing.Release(weight) }, status.FromContextError(g.parsing.Acquire(ctx, weight)).Err()
 }
 

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/onlooker/onlooker/internal/auth"
 	"github.com/onlooker/onlooker/internal/evidence"
-	"github.com/onlooker/onlooker/internal/har"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/upload"
 )
@@ -101,10 +101,10 @@ func sendFile[Part interface{ GetData() []byte }](w http.ResponseWriter, content
 }
 
 // sendBody streams the request's body. It leaves the server's refusal for CloseAndRecv to tell.
-func sendBody(w http.ResponseWriter, r *http.Request, send func([]byte) error) error {
-	err := upload.Send(http.MaxBytesReader(w, r.Body, har.MaxSize), send)
+func sendBody(r *http.Request, send func([]byte) error) error {
+	err := upload.Send(r.Body, send)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return status.Errorf(codes.InvalidArgument, "read the body, which may have up to %d MiB: %v", har.MaxSize>>20, err)
+		return status.Errorf(codes.InvalidArgument, "read the body, which may have up to %d MiB: %v", auth.MaxBody>>20, err)
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (h hars) upload(w http.ResponseWriter, r *http.Request, path map[string]str
 			return nil, err
 		}
 		_ = stream.Send(&pb.ImportHarsRequest{Dataset: path["dataset"], Site: &pb.Site{Name: path["site"]}})
-		if err := sendBody(w, r, func(data []byte) error { return stream.Send(&pb.ImportHarsRequest{Data: data}) }); err != nil {
+		if err := sendBody(r, func(data []byte) error { return stream.Send(&pb.ImportHarsRequest{Data: data}) }); err != nil {
 			return nil, err
 		}
 		response, err := stream.CloseAndRecv()
@@ -137,7 +137,7 @@ func (h hars) classify(w http.ResponseWriter, r *http.Request, _ map[string]stri
 		if err != nil {
 			return nil, err
 		}
-		if err := sendBody(w, r, func(data []byte) error { return stream.Send(&pb.ClassifyHarRequest{Data: data}) }); err != nil {
+		if err := sendBody(r, func(data []byte) error { return stream.Send(&pb.ClassifyHarRequest{Data: data}) }); err != nil {
 			return nil, err
 		}
 		response, err := stream.CloseAndRecv()

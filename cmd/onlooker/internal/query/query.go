@@ -90,7 +90,7 @@ func (q *Query) format(result any) string {
 	text, isText := result.(string)
 	if !isText || !q.RawOutput {
 		encoded, _ := gojq.Marshal(result) // it takes every value that a program gives
-		return string(encoded)
+		return string(plain.JSON(encoded))
 	}
 	// Tabs are kept for @tsv.
 	fields := strings.Split(text, "\t")
