@@ -64,7 +64,7 @@ func wantInFile(t *testing.T, path string, parts ...string) {
 	text := fileText(t, path)
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			t.Errorf("%s lacks %q:\n%.1500s", filepath.Base(path), part, text)
+			t.Errorf("%s lacks %q", filepath.Base(path), part)
 		}
 	}
 }
@@ -102,7 +102,8 @@ func TestCNAMECloaking(t *testing.T) {
 		`.servers[] | select(.third_party) | [.server.cnames, .server.address, .server.certificate.names > 1, .country, .network]`: `[["edge.example.com","shop.sc.omtrdc.net","x.akamaiedge.net"],"127.0.0.1",true,"SE","AS64496Loopback"]`,
 		`.cookies[] | [.owner.third_party, .owner.organizations, .purpose]`:                                                        `[false,["Adobe"],"analytics"]`,
 	})
-	wantInFile(t, filepath.Join(out, "report.html"), "is an alias of <code>shop.sc.omtrdc.net", "Countries of servers", "AS64496 Loopback")
+	wantInFile(t, filepath.Join(out, "report.html"), "is an alias of <code>shop.sc.omtrdc.net", "AS64496 Loopback")
+	wantInFile(t, filepath.Join(out, "report.json"), "Countries of servers", "tracks under the site's own name")
 	refuses(t, []string{"scan", "--sample", "--resolver", resolver, "--out", filepath.Join(dir, "both")}, "--resolver")
 }
 
@@ -117,7 +118,7 @@ func TestCensusOfTheSampleWeb(t *testing.T) {
 		t.Errorf("visits.jsonl: %q", lines)
 	}
 	wantAnswers(t, out, map[string]string{
-		`select(.cookies != []) | [.cookies[] | [.cookie.name, .cookie.set_by, .owner.third_party]]`:                                            `[["uid","response",true],["_ga","script",false],["session","response",false]][["session","response",false]]`,
+		`select(.cookies != []) | [.cookies[] | [.cookie.name, .cookie.set_by, .owner.third_party]]`:                                            `[["uid","response",true],["uid","response",true],["_ga","script",false],["session","response",false]][["session","response",false]]`,
 		`.shared_identifiers[] | [.cookie, .to.domain, .place]`:                                                                                 `["_ga","google-analytics.com","body"]`,
 		`.summary | select(.depth) | [(.depth.subpages | length), .depth.deep.requests > .depth.shallow.requests, (.repeats.figures | length)]`: `[1,true,2][1,true,2]`,
 	})

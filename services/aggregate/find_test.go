@@ -126,7 +126,7 @@ func TestPagesOfEveryTableMakeTheFullTable(t *testing.T) {
 		for offset := uint32(90); offset < got.GetTotalRows(); offset += 90 {
 			got.Rows = append(got.Rows, page(want.GetName(), "", offset, 90).GetRows()...)
 		}
-		if want.GetRanking() {
+		if want.GetRanking() && len(want.Rows) > 0 {
 			want.Rows[0].Finding = nil // only a report says which row is on top
 		}
 		same(t, want.GetName(), want, got)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -14,7 +15,7 @@ import (
 // The synthetic web of the benchmarks. A visit makes 80 requests after its first: 30 to the site, and 50 to 19 draws
 // from 500,000 third-party hosts, by Zipf's law with an exponent of 1.1. Two hosts share a domain. Of the 3,000 most
 // popular domains two in three are listed, and each owner has two. Names are random syllables, which compress no
-// better than real ones.
+// better than real ones. A visit leaves 12 cookies, half of them third parties', with names drawn in the same way.
 const (
 	syntheticHosts = 500_000
 	listedDomains  = 3000
@@ -75,6 +76,11 @@ func syntheticVisit(n, run int) *pb.Visit {
 			Url:    "https://" + host + "/assets/v2/collect/bundle.min?id=" + word(r.Uint64()) + "&page=front&size=1920x1080",
 			Method: "GET", Status: 200, MimeType: content[0], ResourceType: content[1],
 		})
+	}
+	v.Jar, v.Storage, v.Servers = &pb.Jar{}, &pb.Storage{}, &pb.Servers{}
+	for _, host := range slices.Concat(hosts[:6], slices.Repeat([]string{v.GetSite().GetName()}, 6)) {
+		name := "_" + word(popular.Uint64() % 20_000)[:6]
+		v.Jar.Cookies = append(v.Jar.Cookies, &pb.Cookie{Domain: host, Name: name, Value: fmt.Sprintf("%x", r.Uint64()), SetBy: "response", LifetimeDays: new(365.0)})
 	}
 	return v
 }

@@ -60,6 +60,9 @@ func byFlag(settings *pb.VisitSettings, network map[string]string) (map[string]s
 	flags := map[string]string{}
 	maps.Copy(flags, network)
 	for field, value := range fields {
+		if field == "seed" {
+			field = "link-seed" // --seed is the list's
+		}
 		flags[strings.ReplaceAll(field, "_", "-")] = fmt.Sprint(value)
 	}
 	delete(flags, "blockers")
