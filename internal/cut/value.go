@@ -17,7 +17,11 @@ func Value(visit *pb.ClassifiedVisit) (map[string]any, error) {
 	if err := json.Unmarshal(encoded, &whole); err != nil {
 		return nil, err
 	}
-	value := maps.Clone(whole["summary"].(map[string]any))
+	summary := whole["summary"].(map[string]any)
+	if visit.GetSummary().LibraryCount == nil {
+		delete(summary, "libraries") // as in visits.jsonl: nobody looked
+	}
+	value := maps.Clone(summary)
 	maps.Copy(value, whole)
 	return value, nil
 }

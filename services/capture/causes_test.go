@@ -51,7 +51,22 @@ func step(v *pb.ClassifiedVisit, n *pb.TreeNode) string {
 }
 
 func TestCausalityTree(t *testing.T) {
-	r := newRig(t, Options{})
+	onBothBrowsers(t, func(t *testing.T, r rig) {
+		addTreeSite(r)
+		// The probes wrap the functions that make requests, which must not change the tree.
+		together(t, map[string][]string{"plain": nil, "probed": {"all"}}, func(t *testing.T, _ string, probes []string) {
+			settings := waiting(2 * time.Second)
+			settings.Probes = probes
+			v := r.explained(t, "tree.example", settings)
+			checkTree(t, v)
+			if (v.Summary.LibraryCount != nil) != (probes != nil) {
+				t.Errorf("with probes %v, the summary is %v", probes, v.Summary)
+			}
+		})
+	})
+}
+
+func addTreeSite(r rig) {
 	r.files("tree.example", sampleweb.Files{
 		"/": `<!doctype html><link rel="icon" href="data:,"><link rel="stylesheet" href="/a.css"><body><p class="a">a<p class="b">b
 <img src="/markup.gif"><img src="https://t.example/hop.gif">
@@ -95,8 +110,9 @@ new Image().src = "/disguised.gif";
 		"/next.html":  `<img src="/next.gif">`,
 		"/made.html":  `<script src="/in-frame.js"></script>`,
 	})
-	v := r.explained(t, "tree.example", waiting(1500*time.Millisecond))
+}
 
+func checkTree(t *testing.T, v *pb.ClassifiedVisit) {
 	// Each is a chain after the page, and then the document that the request is attached to, if that is not the page.
 	want := []string{
 		"markup.gif", "hop.gif landed.gif", "inline inline.gif", "a.css css.gif", "a.css b.css imported.gif",
@@ -129,9 +145,6 @@ new Image().src = "/disguised.gif";
 	}
 	if missing := slices.DeleteFunc(want, func(chain string) bool { return slices.Contains(got, chain) }); len(missing) > 0 || v.Tree.Inferred {
 		t.Errorf("missing chains %q among\n%s", missing, strings.Join(got, "\n"))
-	}
-	if v.Summary.LibraryCount != nil {
-		t.Error("libraries count as measured without their probe")
 	}
 }
 
@@ -195,8 +208,9 @@ func TestLibraries(t *testing.T) {
 			}
 			scans[i] = r.knownScripts.scans
 		}
-		if scans[0] < len(releases) || scans[1] != scans[0] {
-			t.Errorf("scans after each visit: %v; the second should add none", scans)
+		// The probe's own script comes last, so its one scan may fall to either visit.
+		if scans[0] < len(releases) || scans[1] > scans[0]+1 {
+			t.Errorf("scans after each visit: %v", scans)
 		}
 	})
 

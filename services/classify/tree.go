@@ -191,7 +191,7 @@ func (n *origin) kind() string {
 		return cmp.Or(n.GetKind(), pb.KindResource)
 	case isRedirect(n.request):
 		return pb.KindRedirect
-	case n.request.GetNavigation() || n.GetKind() == pb.KindPage:
+	case n.request.GetNavigation() || n.GetKind() == pb.KindPage || n.classified.ResourceType == "document" && n.GetDocument() == 0:
 		return pb.KindPage
 	}
 	switch cmp.Or(n.classified.ResourceType, n.classified.MimeGroup) {
