@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 
 	"github.com/spf13/pflag"
@@ -27,7 +28,7 @@ func (f *browserFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.options.Proxy, "proxy", "", "send all traffic through the HTTP or SOCKS5 proxy at this `URL`, which resolves the names")
 	flags.StringVar(&f.options.Resolver, "resolver", "", "ask the DNS server at this `ADDRESS` instead of the system's")
 	flags.StringVar(&f.caCert, "ca-cert", "", "trust the certificate authority in this PEM `FILE` too")
-	flags.StringSliceVar(&f.allowNets, "allow-net", nil, "let pages reach this private address range (`CIDR`)")
+	flags.StringSliceVar(&f.allowNets, "allow-net", nil, "let pages, and a server's webhooks, reach this private address range (`CIDR`)")
 	flags.BoolVar(&f.sample, "sample", false, "visit the built-in sample web instead of the internet")
 }
 
@@ -67,12 +68,17 @@ func (f *browserFlags) read() (options capture.Options, err error) {
 			return options, fmt.Errorf("--ca-cert: %w", err)
 		}
 	}
+	options.AllowNets, err = f.allowed()
+	return options, err
+}
+
+func (f *browserFlags) allowed() (ranges []netip.Prefix, _ error) {
 	for _, text := range f.allowNets {
 		prefix, err := guard.ParseRange(text)
 		if err != nil {
-			return options, fmt.Errorf("--allow-net: %w", err)
+			return nil, fmt.Errorf("--allow-net: %w", err)
 		}
-		options.AllowNets = append(options.AllowNets, prefix)
+		ranges = append(ranges, prefix)
 	}
-	return options, nil
+	return ranges, nil
 }

@@ -74,7 +74,7 @@ func (f *serveFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Data, "data", "", "`folder` for the archive and the private Redis (default ~/.local/share/onlooker, or onlooker-sample beside it)")
 	flags.StringVar(&c.Redis, "redis", "", "use the Redis at this `URL`: redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://")
 	flags.StringVar(&c.Archive, "archive", "", "keep visits at this `URL`: a folder or s3://BUCKET")
-	flags.DurationVar(&c.Retention, "retention", 0, "delete replaced visits after this long, such as 2160h for 90 days (default: never)")
+	flags.DurationVar(&c.Retention, "retention", 0, "delete replaced visits, snapshots and changes after this long, such as 2160h for 90 days (default: never)")
 	f.browser.add(flags)
 	f.security.add(flags)
 	flags.StringSliceVar(&c.Captures, "capture", []string{grpcOf(server.Capture)}, "`addresses` of capture; every address behind a name is a replica")
@@ -101,6 +101,9 @@ func (f *serveFlags) resolve() error {
 		if c.Data, err = defaultData(c.Sample); err != nil {
 			return err
 		}
+	}
+	if c.Guard.Allow, err = f.browser.allowed(); err != nil {
+		return err
 	}
 	if err := f.security.apply(c); err != nil {
 		return err

@@ -57,6 +57,23 @@ func (g *Gate) NeedToken(next http.Handler) http.Handler {
 	})
 }
 
+// NeedPassword is NeedToken for feed readers, which know only Basic authentication: the token may be the password.
+// A browser then repeats it unasked, so next must only read.
+func (g *Gate) NeedPassword(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, ok := r.BasicAuth(); ok {
+			r = r.Clone(r.Context())
+			r.Header.Set("Authorization", "Bearer "+password)
+		}
+		if _, err := g.identify(r.Header.Get("Authorization")); err != nil {
+			w.Header().Set("WWW-Authenticate", `Basic realm="Onlooker: any name, and a token as the password"`)
+			refuse(w, http.StatusUnauthorized, codes.Unauthenticated, status.Convert(err).Message())
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 // refuse answers in the shape of the REST API's errors.
 func refuse(w http.ResponseWriter, httpStatus int, code codes.Code, message string) {
 	w.Header().Set("Content-Type", "application/json")

@@ -137,13 +137,12 @@ func (f Folder) Visits(ctx context.Context, e *pb.Edition) ([]*pb.Visit, error) 
 }
 
 // Commit passes an edition through classify to aggregate. It counts on return, unless a later change came first.
-func (f Folder) Commit(ctx context.Context, classify pb.ClassifyServiceClient, ticket *pb.Ticket, e *pb.Edition) (applied bool, err error) {
+func (f Folder) Commit(ctx context.Context, classify pb.ClassifyServiceClient, ticket *pb.Ticket, e *pb.Edition) (*pb.SubmitResponse, error) {
 	visits, err := f.Visits(ctx, e)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	response, err := relay.Submit(ctx, classify, ticket, visits)
-	return response.GetApplied(), err
+	return relay.Submit(ctx, classify, ticket, visits)
 }
 
 // Delete removes editions, complete or not, and the site's folder if that leaves it empty.

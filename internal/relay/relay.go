@@ -17,7 +17,7 @@ const batchBytes = 512 << 10
 
 // Submit sends all visits of one site to classify, and returns aggregate's acknowledgement once the commit is durable.
 // After an error the site is committed whole or not at all, so a retry is safe. The visits are not changed.
-func Submit(ctx context.Context, client pb.ClassifyServiceClient, ticket *pb.Ticket, visits []*pb.Visit) (*pb.CommitResponse, error) {
+func Submit(ctx context.Context, client pb.ClassifyServiceClient, ticket *pb.Ticket, visits []*pb.Visit) (*pb.SubmitResponse, error) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	stream, err := client.Submit(ctx)
@@ -39,8 +39,7 @@ func Submit(ctx context.Context, client pb.ClassifyServiceClient, ticket *pb.Tic
 	if err := sendAll(stream.Send, messages); err != nil {
 		return nil, err
 	}
-	response, err := stream.CloseAndRecv()
-	return response.GetCommit(), err
+	return stream.CloseAndRecv()
 }
 
 // Commit is Submit for the next step: it sends the classified visits of one site to aggregate.

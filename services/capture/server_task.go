@@ -60,8 +60,8 @@ func (t task) complete(ctx context.Context) (*pb.WorkDone, error) {
 	if err != nil {
 		return nil, err
 	}
-	applied, err := persist(ctx, t, func() (bool, error) { return folder.Commit(ctx, t.classify, t.GetTicket(), e) })
-	return &pb.WorkDone{Applied: applied, Outcomes: e.GetTries()}, err
+	submitted, err := persist(ctx, t, func() (*pb.SubmitResponse, error) { return folder.Commit(ctx, t.classify, t.GetTicket(), e) })
+	return &pb.WorkDone{Applied: submitted.GetCommit().GetApplied(), Outcomes: e.GetTries(), Sightings: submitted.GetSightings()}, err
 }
 
 // checkArchive looks for the dataset's rules. In any archive but the gateway's, visits would be lost unnoticed.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/onlooker/onlooker/internal/archive"
 	"github.com/onlooker/onlooker/internal/relay"
+	"github.com/onlooker/onlooker/internal/sighting"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -49,15 +50,18 @@ func (s *server) Submit(stream pb.ClassifyService_SubmitServer) error {
 	if err != nil {
 		return err
 	}
+	response := new(pb.SubmitResponse)
 	classified := make([]*pb.ClassifiedVisit, len(visits))
 	for i, visit := range visits {
 		classified[i] = c.Visit(visit)
+		if ticket.GetSight() {
+			response.Sightings = append(response.Sightings, sighting.Of(classified[i], visit.GetSettings()))
+		}
 	}
-	commit, err := relay.Commit(stream.Context(), s.aggregate, ticket, classified)
-	if err != nil {
+	if response.Commit, err = relay.Commit(stream.Context(), s.aggregate, ticket, classified); err != nil {
 		return err
 	}
-	return stream.SendAndClose(&pb.SubmitResponse{Commit: commit})
+	return stream.SendAndClose(response)
 }
 
 // receive reads a site's whole stream: the first party is not known until a visit's last request.

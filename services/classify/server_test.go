@@ -71,7 +71,7 @@ func TestSubmitGivesWhatTheLibraryGives(t *testing.T) {
 	client, _, commits := serve(t)
 	visits := []*pb.Visit{largeVisit(), visit(), visit("https://a.example/", "https://t.example/")}
 	ticket := &pb.Ticket{Site: "site", Token: 7, RulesKey: "rules"}
-	if ack, err := relay.Submit(t.Context(), client, ticket, visits); !ack.GetApplied() {
+	if ack, err := relay.Submit(t.Context(), client, ticket, visits); !ack.GetCommit().GetApplied() {
 		t.Fatal(ack, err)
 	}
 	parts := <-commits

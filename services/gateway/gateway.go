@@ -11,11 +11,13 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/onlooker/onlooker/internal/archive"
+	"github.com/onlooker/onlooker/internal/guard"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/replicas"
 	"github.com/onlooker/onlooker/services/gateway/runner"
 	"github.com/onlooker/onlooker/services/gateway/shelf"
 	"github.com/onlooker/onlooker/services/gateway/store"
+	"github.com/onlooker/onlooker/services/gateway/webhook"
 )
 
 // Config holds what a gateway works with. Gateways that share Redis and the archive share the work.
@@ -28,8 +30,11 @@ type Config struct {
 	Captures func(context.Context) ([]string, error)
 	// Dial connects to one of them. The gateway closes the connection.
 	Dial func(address string) (*grpc.ClientConn, error)
-	// Retention is how long a visit stays in the archive after another has replaced it. 0 means for ever.
+	// Retention is how long a visit stays in the archive after another has replaced it, and how long snapshots and
+	// changes are kept. 0 means for ever.
 	Retention time.Duration
+	// Guard says where webhooks may be posted.
+	Guard guard.Guard
 }
 
 // Gateway implements pb.GatewayServiceServer. gateway.proto says what each method does.
@@ -40,6 +45,7 @@ type Gateway struct {
 	archive   *archive.Archive
 	runner    *runner.Runner
 	replicas  *replicas.Pool
+	courier   *webhook.Courier
 	classify  pb.ClassifyServiceClient
 	aggregate pb.AggregateServiceClient
 
@@ -57,13 +63,14 @@ func New(c Config) *Gateway {
 		parsing: semaphore.NewWeighted(parsingBudget), uploads: semaphore.NewWeighted(maxUploads), visiting: semaphore.NewWeighted(maxOneOffVisits),
 		stopping: make(chan struct{}),
 	}
+	g.courier = webhook.NewCourier(g.store, c.Guard)
 	g.runner = runner.New(runner.Config{
-		Store: g.store, Shelf: g.shelf, Replicas: g.replicas, Classify: c.Classify, Aggregate: c.Aggregate, Retention: c.Retention,
+		Store: g.store, Shelf: g.shelf, Replicas: g.replicas, Classify: c.Classify, Aggregate: c.Aggregate, Courier: g.courier, Retention: c.Retention,
 	})
 	return g
 }
 
-// Run does the gateway's share of all runs until ctx ends. It then ends the streams that watch runs, and waits up to
+// Run does the gateway's share of all runs until ctx ends. It then ends the streams that watch, and waits up to
 // 30 seconds for the sites in flight before it hands them back. It outlasts every outage, so its error is always nil.
 func (g *Gateway) Run(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { close(g.stopping) })

@@ -86,7 +86,9 @@ func (g *Gateway) ListSnapshots(ctx context.Context, req *pb.ListSnapshotsReques
 	response := &pb.ListSnapshotsResponse{NextPageToken: token}
 	for _, run := range runs {
 		report, err := g.shelf.Snapshot(ctx, d.GetId(), run)
-		if err != nil {
+		if status.Code(err) == codes.NotFound {
+			continue // the retention has just deleted it
+		} else if err != nil {
 			return nil, err
 		}
 		response.Snapshots = append(response.Snapshots, &pb.Snapshot{

@@ -108,8 +108,7 @@ func (r *Runner) countImport(ctx context.Context, d *store.Dataset, c store.Chor
 	} else if !joined {
 		return false, cmp.Or(folder.Delete(ctx, c.Token), errRemoved)
 	}
-	_, err = folder.Commit(ctx, r.Classify, d.Ticket(c.Subject, c.Token), e)
-	return true, err
+	return true, r.commit(ctx, d, 0, folder, e, c.Token)
 }
 
 // Import archives and counts a recording, and returns the site's new edition.

@@ -94,7 +94,10 @@ func (r *Runner) follow(j *job, events <-chan *pb.DispatchResponse, cutByUs *ato
 		case *pb.DispatchResponse_Waiting:
 			r.explain(ctx, j.Run, message.Waiting)
 		case *pb.DispatchResponse_Done:
-			r.finish(j, j.Name, verdict(j, message.Done))
+			r.perform(ctx, j, func(ctx context.Context, j *job) (string, store.Result, error) {
+				result, err := r.judge(ctx, j, message.Done)
+				return j.Name, result, err
+			})
 			return
 		case *pb.DispatchResponse_Failed:
 			slog.WarnContext(ctx, "a site failed in capture", "site", j.Name, "error", message.Failed)

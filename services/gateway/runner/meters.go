@@ -19,7 +19,7 @@ type meters struct {
 func newMeters() (m meters) {
 	meter := otel.Meter(scope)
 	m.committed, _ = meter.Int64Counter("onlooker.sites.committed", metric.WithDescription("Sites that runs have finished and counted"))
-	m.retried, _ = meter.Int64Counter("onlooker.sites.retried", metric.WithDescription("Sites put off to a later pass"))
+	m.retried, _ = meter.Int64Counter("onlooker.sites.retried", metric.WithDescription("Sites put off to a later pass, to be tried again or to confirm a change"))
 	return m
 }
 
@@ -27,7 +27,7 @@ func (m meters) count(ctx context.Context, result store.Result) {
 	switch result {
 	case store.Counted, store.Unloaded:
 		m.committed.Add(ctx, 1)
-	case store.Retry:
+	case store.Retry, store.Revisit:
 		m.retried.Add(ctx, 1)
 	}
 }

@@ -60,20 +60,25 @@ func (r *Runner) sweep(ctx context.Context, id string) {
 	}
 }
 
-// prune deletes the editions that were replaced longer ago than the retention. A dataset's turn comes daily at most.
+// prune deletes the history that is older than the retention: replaced editions, snapshots and changes.
+// A dataset's turn comes daily at most.
 func (r *Runner) prune(ctx context.Context) error {
 	ids, first := r.Store.IDs(ctx)
 	for _, id := range ids {
 		due, err := r.Store.TakeTurn(ctx, id, "prune", min(r.Retention, 24*time.Hour))
 		if due {
-			err = r.pruneDataset(ctx, id, store.Token(time.Now().Add(-r.Retention)))
+			err = r.pruneDataset(ctx, id, time.Now().Add(-r.Retention))
 		}
 		first = cmp.Or(first, err)
 	}
 	return first
 }
 
-func (r *Runner) pruneDataset(ctx context.Context, id string, before uint64) error {
+func (r *Runner) pruneDataset(ctx context.Context, id string, cutoff time.Time) error {
+	before := store.Token(cutoff)
+	if err := cmp.Or(r.Store.ExpireChanges(ctx, id, before), r.Shelf.PruneSnapshots(ctx, id, cutoff)); err != nil {
+		return err
+	}
 	for shard := range shelf.Shards {
 		folders, err := r.Shelf.Folders(ctx, id, shard)
 		if err != nil {

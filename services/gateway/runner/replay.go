@@ -72,8 +72,7 @@ func (r *Runner) recount(ctx context.Context, j *job) (string, store.Result, err
 	if e == nil || j.Member == nil {
 		return j.Name, store.Skipped, err
 	}
-	_, err = folder.Commit(ctx, r.Classify, j.Dataset.Ticket(j.Name, token), e)
-	return j.Name, store.Counted, err
+	return j.Name, store.Counted, r.commit(ctx, j.Dataset, j.Run.Number, folder, e, token)
 }
 
 func (r *Runner) restore(ctx context.Context, j *job) (string, store.Result, error) {
@@ -129,8 +128,7 @@ func (r *Runner) adopt(ctx context.Context, j *job, folder edition.Folder, e *pb
 	if err := r.Store.Join(ctx, j.Run.Dataset, e, token); err != nil {
 		return err
 	}
-	_, err := folder.Commit(ctx, r.Classify, j.Dataset.Ticket(e.GetSite().GetName(), token), e)
-	return err
+	return r.commit(ctx, j.Dataset, j.Run.Number, folder, e, token)
 }
 
 // Inspect reads an edition's visits, and classifies them under a dataset's rules.

@@ -13,12 +13,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel"
 	"google.golang.org/grpc/status"
 
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/gauges"
 	"github.com/onlooker/onlooker/services/gateway/replicas"
 	"github.com/onlooker/onlooker/services/gateway/shelf"
 	"github.com/onlooker/onlooker/services/gateway/store"
+	"github.com/onlooker/onlooker/services/gateway/webhook"
 )
 
 const (
@@ -37,7 +40,8 @@ type Config struct {
 	Replicas  *replicas.Pool
 	Classify  pb.ClassifyServiceClient
 	Aggregate pb.AggregateServiceClient
-	// Retention is how long a replaced edition stays in the archive. 0 means for ever.
+	Courier   *webhook.Courier
+	// Retention is how long replaced editions, snapshots and changes are kept. 0 means for ever.
 	Retention time.Duration
 }
 
@@ -67,6 +71,7 @@ func New(config Config) *Runner {
 // Run works until ctx ends, and then waits a while for the sites in flight.
 func (r *Runner) Run(ctx context.Context) {
 	defer r.observe()()
+	defer gauges.Observe(otel.Meter(scope), r.Store, r.Aggregate)()
 	var workers, keeper sync.WaitGroup
 	keepCtx, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
 	keeper.Go(func() { every(keepCtx, store.Lease/5, nil, "renew claims", r.renew) })
@@ -75,6 +80,11 @@ func (r *Runner) Run(ctx context.Context) {
 	workers.Go(func() { every(ctx, pollInterval, r.poked, "tend runs", r.tend) })
 	workers.Go(func() { every(ctx, choreInterval, nil, "finish chores", r.heal) })
 	workers.Go(func() { every(ctx, choreInterval, nil, "purge deleted datasets", r.purgeDoomed) })
+	workers.Go(func() { every(ctx, pollInterval, nil, "keep the schedules", r.keepSchedules) })
+	workers.Go(func() {
+		every(ctx, pollInterval, nil, "deliver changes", r.Courier.Dispatch)
+		r.Courier.Wait()
+	})
 	if r.Retention > 0 {
 		workers.Go(func() { every(ctx, min(r.Retention, time.Minute), nil, "apply the retention", r.prune) })
 	}

@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -182,6 +183,19 @@ func (s *Shelf) Snapshots(ctx context.Context, id string) ([]uint32, error) {
 	}
 	slices.Reverse(runs)
 	return runs, nil
+}
+
+// PruneSnapshots deletes the snapshots that were saved before a time. The newest stays, whatever its age.
+func (s *Shelf) PruneSnapshots(ctx context.Context, id string, before time.Time) error {
+	runs, err := s.Snapshots(ctx, id)
+	for i := len(runs) - 1; i > 0 && err == nil; i-- {
+		var report *pb.Report
+		if report, err = s.Snapshot(ctx, id, runs[i]); err != nil || !report.GetProvenance().GetCreateTime().AsTime().Before(before) {
+			break
+		}
+		err = edition.Status(s.archive.Delete(ctx, snapshotKey(id, runs[i])))
+	}
+	return err
 }
 
 // Delete removes all that the archive holds of a dataset, starting with its record.

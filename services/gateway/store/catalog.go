@@ -27,6 +27,7 @@ type Dataset struct {
 	*pb.StoredDataset
 	generation string // of its counters
 	epoch      string // of the Redis server
+	detecting  bool   // its changes
 }
 
 // Name is the name that users know it by.
@@ -39,7 +40,7 @@ func countersID(dataset, generation string) string { return dataset + "/" + gene
 
 // Ticket makes the ticket for a change to a site.
 func (d *Dataset) Ticket(site string, token uint64) *pb.Ticket {
-	return &pb.Ticket{DatasetId: d.Counters(), Site: site, Token: token, RulesKey: d.GetRules().GetKey()}
+	return &pb.Ticket{DatasetId: d.Counters(), Site: site, Token: token, RulesKey: d.GetRules().GetKey(), Sight: d.detecting}
 }
 
 // CheckFormat refuses a record that a newer Onlooker wrote.
@@ -51,9 +52,9 @@ func CheckFormat(record *pb.StoredDataset) error {
 	return nil
 }
 
-// parseDataset reads an epoch, a generation, a record and its rules.
+// parseDataset reads an epoch, a generation, a record, its rules, and a mark if its changes are not detected.
 func parseDataset(fields []string) (*Dataset, error) {
-	d := &Dataset{StoredDataset: new(pb.StoredDataset), epoch: fields[0], generation: fields[1]}
+	d := &Dataset{StoredDataset: new(pb.StoredDataset), epoch: fields[0], generation: fields[1], detecting: fields[4] == ""}
 	rules := new(pb.StoredRules)
 	if err := errors.Join(proto.Unmarshal([]byte(fields[2]), d.StoredDataset), proto.Unmarshal([]byte(fields[3]), rules)); err != nil {
 		return nil, status.Errorf(codes.DataLoss, "read a dataset's record: %v", err)

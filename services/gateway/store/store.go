@@ -1,5 +1,5 @@
 // Package store keeps the gateway's state in Redis: the catalog of datasets, their sites, their runs with a stream of
-// tasks each, and the chores that a crash may leave half done.
+// tasks each, the chores that a crash may leave half done, and their schedules, baselines, changes and webhooks.
 //
 // A dataset's keys share the hash tag {ID}, and every change to them is one script that is safe to run twice.
 // Errors are gRPC statuses.
@@ -33,8 +33,9 @@ func New(client redis.UniversalClient) *Store { return &Store{client} }
 
 // The keys of a dataset, and of one of its runs, in the order of lua/prelude.lua.
 var (
-	datasetKeys = []string{"dataset", "sites", "runs", "active", "removals", "notes", string(Removal), string(Import), string(OldCounters)}
-	runKeys     = []string{"", ":queue", ":later", ":claims", ":problem"}
+	datasetKeys = []string{"dataset", "sites", "runs", "active", "removals", "notes", string(Removal), string(Import), string(OldCounters),
+		"baselines", "changes", "timelines", "webhooks"}
+	runKeys = []string{"", ":queue", ":later", ":claims", ":problem"}
 )
 
 func key(dataset, name string) string { return "onlooker:gateway:{" + dataset + "}:" + name }

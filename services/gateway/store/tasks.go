@@ -51,9 +51,17 @@ type Item struct {
 	Name string
 	// Turn counts the earlier passes over the site or, in a derivation, the sources before its own.
 	Turn int
+	// Revisits counts how often the site has been visited again to confirm a change. Each time has its own passes.
+	Revisits int
 }
 
-func (i Item) String() string { return fmt.Sprint(i.Turn, " ", i.Name) }
+func (i Item) String() string { return fmt.Sprintf("%d+%d %s", i.Turn, i.Revisits, i.Name) }
+
+func parseItem(text string) Item {
+	counts, name, _ := strings.Cut(text, " ")
+	turn, revisits, _ := strings.Cut(counts, "+")
+	return Item{name, int(number(turn)), int(number(revisits))}
+}
 
 // Page is one step of the scan that fills a run.
 type Page struct {
@@ -100,13 +108,12 @@ func (s *Store) Claim(ctx context.Context, run RunID, gateway string) (*Task, er
 	} else if err != nil {
 		return nil, err
 	}
-	turn, name, _ := strings.Cut(fields[1], " ")
-	t := &Task{Claim: Claim{run, gateway, fields[0]}, Item: Item{name, int(number(turn))}, Token: number(fields[2]), Strikes: int(number(fields[3]))}
+	t := &Task{Claim: Claim{run, gateway, fields[0]}, Item: parseItem(fields[1]), Token: number(fields[2]), Strikes: int(number(fields[3]))}
 	t.Kind = parseKind(fields[5])
 	if t.Dataset, err = parseDataset(fields[6:]); err != nil {
 		return nil, err
 	}
-	if t.Member, err = parseMember(name, fields[4]); err != nil {
+	if t.Member, err = parseMember(t.Name, fields[4]); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -141,6 +148,8 @@ var (
 	Unloaded = Result{name: "failed", committed: true}
 	// Retry is a site that was committed, and is to be visited again in a later pass.
 	Retry = Result{name: "retry", committed: true}
+	// Revisit is a site that was committed, and is to be visited again to confirm a change.
+	Revisit = Result{name: "revisit", committed: true}
 	// Skipped is a task with nothing to do.
 	Skipped = Result{name: "skipped"}
 )
@@ -153,8 +162,11 @@ var ErrRedo = errors.New("the task must be done again")
 
 // Finish records the result of a task about the given site, and returns how many tasks the run has queued or claimed.
 func (s *Store) Finish(ctx context.Context, t *Task, site string, r Result) (int, error) {
-	if r == Retry {
-		r.detail = Item{t.Name, t.Turn + 1}.String()
+	switch r {
+	case Retry:
+		r.detail = Item{t.Name, t.Turn + 1, t.Revisits}.String()
+	case Revisit:
+		r.detail = Item{t.Name, 0, t.Revisits + 1}.String()
 	}
 	if !r.committed {
 		site = ""

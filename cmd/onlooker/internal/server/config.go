@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/onlooker/onlooker/internal/auth"
+	"github.com/onlooker/onlooker/internal/guard"
 	"github.com/onlooker/onlooker/internal/rpc"
 	"github.com/onlooker/onlooker/services/capture"
 )
@@ -49,6 +50,8 @@ type Config struct {
 	OpenBrowser func(context.Context) (*capture.Capturer, func(), error)
 
 	Gate *auth.Gate
+	// Guard says where webhooks may be posted.
+	Guard guard.Guard
 	// TLS protects the gateway's two ports, and MutualTLS the calls between processes. Either may be nil.
 	TLS, MutualTLS *tls.Config
 

@@ -84,7 +84,7 @@ func (p *process) startCapture(ctx context.Context, server *grpc.Server, peers p
 
 func (p *process) startGateway(peers peers) error {
 	api := gateway.New(gateway.Config{
-		Redis: p.redis, Archive: p.archive, Retention: p.Retention,
+		Redis: p.redis, Archive: p.archive, Retention: p.Retention, Guard: p.Guard,
 		Classify: peers.classify, Aggregate: peers.aggregate, Captures: p.replicas, Dial: peers.dial,
 	})
 	p.grpc = rpc.NewServer(p.TLS, p.Gate.ServerOption(), grpc.MaxConcurrentStreams(1000))
@@ -108,6 +108,7 @@ func (p *process) startGateway(peers peers) error {
 		options.Sample = sampleweb.Sites()
 	}
 	p.http.Handle("GET /v1/openapi.json", restAPI)
+	p.http.Handle("GET /v1/datasets/{dataset}/changes.atom", p.Gate.NeedPassword(restAPI))
 	p.http.Handle("/v1/", p.Gate.NeedToken(restAPI))
 	p.http.Handle("/", dashboard.New(pb.NewGatewayServiceClient(conn), options))
 

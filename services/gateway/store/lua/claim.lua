@@ -15,5 +15,5 @@ end
 local task = entry[2][2]
 local token, strikes = unpack(redis.call('HMGET', claims, entry[1], entry[1] .. ' strikes'))
 local _, description = member(task:match(' (.*)'))
-local record, rules = unpack(redis.call('HMGET', dataset, 'record', 'rules'))
-return { entry[1], task, token, strikes or '0', description or '', redis.call('HGET', run, 'kind'), epoch(), generation, record, rules }
+local record, rules, undetected = unpack(redis.call('HMGET', dataset, 'record', 'rules', 'undetected'))
+return { entry[1], task, token, strikes or '0', description or '', redis.call('HGET', run, 'kind'), epoch(), generation, record, rules, undetected or '' }

@@ -8,7 +8,7 @@ redis.call('XACK', queue, 'gateways', entry)
 redis.call('XDEL', queue, entry)
 redis.call('HDEL', claims, entry, entry .. ' strikes')
 redis.call('DEL', problem)
-if result == 'retry' then
+if result == 'retry' or result == 'revisit' then
   redis.call('RPUSH', later, detail)
 else
   redis.call('HINCRBY', run, 'done', 1)

@@ -1,6 +1,7 @@
 -- This goes before every script of a dataset. Each is given the same keys, which share one hash slot, and each is
 -- safe to run twice. Redis is never handed a large Lua number, which it would print with an exponent.
-local dataset, sites, runs, active, removals, notes, removed, imports, replaced, run, queue, later, claims, problem = unpack(KEYS)
+local dataset, sites, runs, active, removals, notes, removed, imports, replaced,
+  baselines, changes, timelines, webhooks, run, queue, later, claims, problem = unpack(KEYS)
 local id = ARGV[1] -- the run's number, for the scripts that have a run
 
 local function digits(number) return string.format('%.0f', number) end
@@ -63,6 +64,9 @@ local function member(name)
   local value = redis.call('HGET', sites, name)
   if value then return value:match('^(%d+):(.*)$') end
 end
+
+-- The changes are a stream whose IDs are tokens. timelines indexes it by site: each member is this prefix and a token.
+local function timeline(site) return redis.sha1hex(site):sub(1, 16) end
 
 local generation = redis.call('HGET', dataset, 'generation')
 if not generation or redis.call('HEXISTS', dataset, 'deleted') == 1 then return redis.error_reply('GONE dataset') end

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Ends the membership of all the sites, and notes that each is still to be cleared away.
+-- Ends the membership of all the sites, deletes their baselines and changes, and notes that each is still to be cleared away.
 -- If some are no members it changes nothing, and returns those.
 local request, memory = ARGV[2], tonumber(ARGV[3])
 local unknown = {}
@@ -13,6 +13,12 @@ for i = 4, #ARGV do
   redis.call('HDEL', sites, ARGV[i])
   redis.call('ZREM', imports, ARGV[i])
   redis.call('ZADD', removed, token, ARGV[i])
+  redis.call('HDEL', baselines, ARGV[i])
+  local prefix = timeline(ARGV[i])
+  for _, entry in ipairs(redis.call('ZRANGEBYLEX', timelines, '[' .. prefix, '(' .. prefix .. ':')) do
+    redis.call('XDEL', changes, entry:sub(#prefix + 1))
+    redis.call('ZREM', timelines, entry)
+  end
 end
 redis.call('ZADD', removals, token, request)
 redis.call('ZREMRANGEBYRANK', removals, 0, -memory - 1)

@@ -1,3 +1,3 @@
 #!lua flags=allow-oom
-local record, rules = unpack(redis.call('HMGET', dataset, 'record', 'rules'))
-return { epoch(), generation, record, rules }
+local record, rules, undetected = unpack(redis.call('HMGET', dataset, 'record', 'rules', 'undetected'))
+return { epoch(), generation, record, rules, undetected or '' }

@@ -1,0 +1,62 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+)
+
+// timelineLength is how many of its changes a site's page shows.
+const timelineLength = 10
+
+// timeline is a page of changes, newest first.
+type timeline struct {
+	place
+	Changes []*pb.Change
+	// The one site that they are of, if any.
+	Of string
+	// The token of the next page.
+	Next string
+}
+
+func (d *dashboard) timeline(ctx context.Context, req *pb.ListChangesRequest) (timeline, error) {
+	listed, err := d.api.ListChanges(ctx, req)
+	// A change names its own conditions and visits, so its links carry no chosen one.
+	return timeline{place{dataset: req.Dataset}, listed.GetChanges(), req.Site, listed.GetNextPageToken()}, err
+}
+
+// changes lists what has changed on a dataset's sites or on one, and says how they are watched.
+func (d *dashboard) changes(r *http.Request) (http.Handler, error) {
+	f, err := d.open(r, "Changes", "changes")
+	if err != nil {
+		return nil, err
+	}
+	ctx, name := r.Context(), f.Dataset.Name
+	listed, err := d.timeline(ctx, &pb.ListChangesRequest{Dataset: name, Site: r.FormValue("site"), PageToken: r.FormValue("page")})
+	if err != nil {
+		return nil, err
+	}
+	monitor, err := d.api.GetMonitor(ctx, &pb.GetMonitorRequest{Dataset: name})
+	if err != nil {
+		return nil, err
+	}
+	webhooks, err := d.api.ListWebhooks(ctx, &pb.ListWebhooksRequest{Dataset: name})
+	return show("changes", struct {
+		frame
+		Timeline timeline
+		Monitor  *pb.Monitor
+		Webhooks []*pb.Webhook
+		Pager    pager
+	}{f, listed, monitor.GetMonitor(), webhooks.GetWebhooks(), pagerOf(r, listed.Next)}), err
+}
+
+// setSchedule ends the schedule if the form has no cron expression.
+func (d *dashboard) setSchedule(r *http.Request) (http.Handler, error) {
+	schedule := new(pb.Schedule)
+	if schedule.Cron = r.FormValue("cron"); schedule.Cron != "" {
+		schedule.TimeZone = r.FormValue("zone")
+	}
+	_, err := d.api.UpdateMonitor(r.Context(), &pb.UpdateMonitorRequest{Dataset: r.PathValue("dataset"), Schedule: schedule})
+	return redirect(placeOf(r).URL("changes")), err
+}

@@ -1,0 +1,107 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
+	"github.com/onlooker/onlooker/services/gateway/schedule"
+	"github.com/onlooker/onlooker/services/gateway/store"
+	"github.com/onlooker/onlooker/services/gateway/webhook"
+)
+
+// GetMonitor says how a dataset is watched.
+func (g *Gateway) GetMonitor(ctx context.Context, req *pb.GetMonitorRequest) (*pb.GetMonitorResponse, error) {
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	monitor, err := g.store.Monitor(ctx, d.GetId())
+	return &pb.GetMonitorResponse{Monitor: monitor}, err
+}
+
+// UpdateMonitor leaves the due time alone if the schedule is the same, so that a script may set it at every deployment.
+func (g *Gateway) UpdateMonitor(ctx context.Context, req *pb.UpdateMonitorRequest) (_ *pb.UpdateMonitorResponse, err error) {
+	due := time.Now()
+	if proto.Size(req.GetSchedule()) > 0 {
+		if due, err = schedule.Next(req.GetSchedule(), due, due); err != nil {
+			return nil, invalid("schedule", "%v", err)
+		}
+	}
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	monitor, err := g.store.Monitor(ctx, d.GetId())
+	if err == nil && req.GetSchedule() != nil && !proto.Equal(req.GetSchedule(), monitor.GetSchedule()) {
+		err = g.store.SetSchedule(ctx, d.GetId(), req.GetSchedule(), due)
+	}
+	if err == nil && req.DetectChanges != nil {
+		err = g.store.SetDetection(ctx, d.GetId(), req.GetDetectChanges())
+	}
+	if err == nil {
+		monitor, err = g.store.Monitor(ctx, d.GetId())
+	}
+	return &pb.UpdateMonitorResponse{Monitor: monitor}, err
+}
+
+// CreateWebhook makes the signing key, so that it is always a good one.
+func (g *Gateway) CreateWebhook(ctx context.Context, req *pb.CreateWebhookRequest) (*pb.CreateWebhookResponse, error) {
+	origin, err := g.courier.Origin(req.GetUrl())
+	if err != nil {
+		return nil, invalid("url", "%v", err)
+	}
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := g.store.Cursor(ctx, d.GetId())
+	if err != nil {
+		return nil, err
+	}
+	record := &pb.StoredWebhook{Url: req.GetUrl(), Key: make([]byte, 32), Webhook: &pb.Webhook{
+		Id: strings.ToLower(rand.Text()[:10]), Origin: origin, Slack: req.GetSlack(), IncludeOurs: req.GetIncludeOurs(),
+		CreateTime: timestamppb.Now(), Cursor: cursor,
+	}}
+	_, _ = rand.Read(record.Key) // it never fails
+	if saved, err := g.store.SaveWebhook(ctx, &store.Webhook{StoredWebhook: record, Dataset: d.GetId()}); err != nil {
+		return nil, err
+	} else if !saved {
+		return nil, status.Errorf(codes.ResourceExhausted, "the dataset has %d webhooks, which is the limit: remove one first", store.MaxWebhooks)
+	}
+	return &pb.CreateWebhookResponse{Webhook: record.GetWebhook(), Secret: webhook.Secret(record.GetKey())}, nil
+}
+
+// ListWebhooks shows neither addresses nor keys.
+func (g *Gateway) ListWebhooks(ctx context.Context, req *pb.ListWebhooksRequest) (*pb.ListWebhooksResponse, error) {
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	webhooks, err := g.store.Webhooks(ctx, d.GetId())
+	response := new(pb.ListWebhooksResponse)
+	for _, w := range webhooks {
+		response.Webhooks = append(response.Webhooks, w.GetWebhook())
+	}
+	return response, err
+}
+
+// DeleteWebhook lets a try that is under way finish.
+func (g *Gateway) DeleteWebhook(ctx context.Context, req *pb.DeleteWebhookRequest) (*pb.DeleteWebhookResponse, error) {
+	d, err := g.find(ctx, req.GetDataset())
+	if err != nil {
+		return nil, err
+	}
+	found, err := g.store.DeleteWebhook(ctx, d.GetId(), req.GetWebhook())
+	if err == nil && !found {
+		err = status.Errorf(codes.NotFound, "dataset %q has no webhook with that ID", d.Name())
+	}
+	return &pb.DeleteWebhookResponse{}, err
+}
