@@ -55,7 +55,7 @@ func originsOf(v *pb.ClassifiedVisit) *origins {
 func advertises(r *pb.ClassifiedRequest) bool {
 	categories := r.GetListing().GetCategories()
 	return r.GetRelation() == pb.Relation_RELATION_EXTERNAL && slices.Contains(categories, "advertising") &&
-		!slices.Contains(categories, "tag-manager") && r.GetDomain() != "googletagmanager.com"
+		!slices.Contains(categories, "tag-manager") && r.GetDomain() != "googletagmanager.com" // which some lists call advertising
 }
 
 func (o *origins) of(r *pb.ClassifiedRequest) origin { return o.byRequest[r] }

@@ -42,7 +42,18 @@ type Key struct {
 // KeyOf returns a trait's key.
 func KeyOf(t *pb.Trait) Key { return Key{t.GetKind(), t.GetSubject()} }
 
-// Of reduces a visit that was made with the given settings.
+// FrontPage is a visit without its subpages, which are others from week to week. It may be the visit itself.
+func FrontPage(v *pb.Visit) *pb.Visit {
+	if v.GetCrawl() == nil {
+		return v
+	}
+	front := proto.CloneOf(v)
+	front.Requests = slices.DeleteFunc(front.Requests, func(r *pb.Request) bool { return r.GetSubpage() > 0 })
+	front.Jar, front.Crawl, front.Repeats = front.GetCrawl().GetFrontJar(), nil, nil
+	return front
+}
+
+// Of reduces a classified FrontPage that was visited with the given settings.
 func Of(v *pb.ClassifiedVisit, settings *pb.VisitSettings) *pb.Sighting {
 	summary, found := v.GetSummary(), search(v)
 	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(settings) // they were decoded, so they encode

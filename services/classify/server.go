@@ -55,13 +55,21 @@ func (s *server) Submit(stream pb.ClassifyService_SubmitServer) error {
 	for i, visit := range visits {
 		classified[i] = c.Visit(visit)
 		if ticket.GetSight() {
-			response.Sightings = append(response.Sightings, sighting.Of(classified[i], visit.GetSettings()))
+			response.Sightings = append(response.Sightings, c.sight(visit, classified[i]))
 		}
 	}
 	if response.Commit, err = relay.Commit(stream.Context(), s.aggregate, ticket, classified); err != nil {
 		return err
 	}
 	return stream.SendAndClose(response)
+}
+
+// sight classifies a visit again only if it has subpages to leave out.
+func (c *Classifier) sight(visit *pb.Visit, classified *pb.ClassifiedVisit) *pb.Sighting {
+	if front := sighting.FrontPage(visit); front != visit {
+		classified = c.Visit(front)
+	}
+	return sighting.Of(classified, visit.GetSettings())
 }
 
 // receive reads a site's whole stream: the first party is not known until a visit's last request.

@@ -39,6 +39,7 @@ type rig struct {
 	redis   redis.UniversalClient
 	dir     string // the archive's
 	web     *web
+	browser capture.Visitor // in place of web, if set
 	config  gateway.Config
 	outage  atomic.Bool // aggregate refuses changes
 	mu      sync.Mutex
@@ -116,7 +117,11 @@ func (r *rig) addReplica(slots int) *replica {
 func (p *replica) listen() {
 	listener := must(net.Listen("tcp", p.address))(p.rig.t)
 	p.address, p.grpc = listener.Addr().String(), rpc.NewServer(nil, grpc.WaitForHandlers(true))
-	p.Server = capture.NewServer(visitor{p.rig.web, p.slots}, p.rig.config.Archive, p.rig.config.Classify)
+	browser := p.rig.browser
+	if browser == nil {
+		browser = visitor{p.rig.web, p.slots}
+	}
+	p.Server = capture.NewServer(browser, p.rig.config.Archive, p.rig.config.Classify)
 	pb.RegisterCaptureServiceServer(p.grpc, p.Server)
 	go func(server *grpc.Server) { _ = server.Serve(listener) }(p.grpc)
 }

@@ -91,17 +91,18 @@ func (r *Runner) complete(ctx context.Context, d *store.Dataset, site string, ru
 	return nil
 }
 
-// recall classifies an archived visit under a dataset's rules. It returns nil for one that the archive has lost.
+// recall classifies the front page of an archived visit under a dataset's rules. It returns nil for one that the archive has lost.
 func (r *Runner) recall(ctx context.Context, d *store.Dataset, site string, visit *pb.VisitRef) (*pb.Visit, *pb.ClassifiedVisit, error) {
 	if visit.GetSource() == "" {
 		return nil, nil, nil
 	}
 	e := &pb.Edition{Site: &pb.Site{Name: site}, Visits: []*pb.Visit{{Source: visit.GetSource()}}}
-	recorded, classified, err := r.Inspect(ctx, d, r.Shelf.Site(d.GetId(), site), e)
+	recorded, err := r.Shelf.Site(d.GetId(), site).Visits(ctx, e)
 	if edition.Lasting(err) {
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, err
 	}
-	return recorded[0], classified[0], nil
+	classified, err := r.classify(ctx, d, sighting.FrontPage(recorded[0]))
+	return recorded[0], classified, err
 }

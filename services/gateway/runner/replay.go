@@ -139,11 +139,14 @@ func (r *Runner) Inspect(ctx context.Context, d *store.Dataset, folder edition.F
 	}
 	classified := make([]*pb.ClassifiedVisit, len(visits))
 	for i, visit := range visits {
-		response, err := r.Classify.Inspect(ctx, &pb.InspectRequest{Visit: visit, With: &pb.InspectRequest_RulesKey{RulesKey: d.GetRules().GetKey()}})
-		if err != nil {
+		if classified[i], err = r.classify(ctx, d, visit); err != nil {
 			return nil, nil, err
 		}
-		classified[i] = response.GetVisit()
 	}
 	return visits, classified, nil
+}
+
+func (r *Runner) classify(ctx context.Context, d *store.Dataset, visit *pb.Visit) (*pb.ClassifiedVisit, error) {
+	response, err := r.Classify.Inspect(ctx, &pb.InspectRequest{Visit: visit, With: &pb.InspectRequest_RulesKey{RulesKey: d.GetRules().GetKey()}})
+	return response.GetVisit(), err
 }
