@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +64,14 @@ func Status(err error) error {
 }
 
 func (f Folder) dir(token uint64) string { return fmt.Sprintf("%s/%016d", f.Path, token) }
+
+var visitFile = regexp.MustCompile(`^[0-9]{16}/[a-z0-9._+=-]+\.har\.gz$`)
+
+// Holds reports whether an archive key is one that a visit in this folder could have.
+func (f Folder) Holds(key string) bool {
+	file, inside := strings.CutPrefix(key, f.Path+"/")
+	return inside && visitFile.MatchString(file)
+}
 
 // tokens lists the complete editions and all editions, oldest first.
 func (f Folder) tokens(ctx context.Context) (complete, all []uint64, err error) {

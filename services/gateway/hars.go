@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -187,12 +188,20 @@ func (g *Gateway) DownloadHar(req *pb.DownloadHarRequest, stream pb.GatewayServi
 	if err != nil {
 		return err
 	}
-	visit, err := s.recorded(req.GetCondition())
-	if err != nil {
-		return err
+	source := req.GetSource()
+	if source == "" {
+		visit, err := s.recorded(req.GetCondition())
+		if err != nil {
+			return err
+		}
+		source = visit.GetSource()
+	} else if !s.folder.Holds(source) {
+		return invalid("source", "it is not the source of a visit to %s", s.site.GetName())
 	}
-	data, err := g.archive.Get(ctx, visit.GetSource())
-	if err != nil {
+	data, err := g.archive.Get(ctx, source)
+	if errors.Is(err, fs.ErrNotExist) && req.GetSource() != "" {
+		return status.Error(codes.NotFound, "the archive does not have that visit: the retention may have deleted it")
+	} else if err != nil {
 		return edition.Status(err)
 	}
 	for chunk := range slices.Chunk(data, upload.ChunkBytes) {

@@ -101,9 +101,6 @@ func TestChangesAreListedStreamedAndFed(t *testing.T) {
 	must(r.UpdateMonitor(r.ctx(), &pb.UpdateMonitorRequest{Dataset: "d", DetectChanges: new(false), Schedule: &pb.Schedule{Cron: "@monthly"}}))(t)
 	r.flip(up)
 	equal(t, "changes with detection off", r.changes("d", ""), nil)
-	must(r.CreateWebhook(r.ctx(), &pb.CreateWebhookRequest{Dataset: "d", Url: "https://never-posted-to.invalid/"}))(t)
-	must(r.DeleteDataset(r.ctx(), &pb.DeleteDatasetRequest{Dataset: "d"}))(t)
-	equal(t, "keys of a deleted dataset", r.lastingKeys(), nil)
 }
 
 func (r *rig) keysEnding(endings ...string) (keys []string) {
@@ -270,4 +267,7 @@ func TestWebhooksOutlastOutages(t *testing.T) {
 	equal(t, "events", types, []string{"d change.site_back", "d change.site_down"})
 	equal(t, "the ID across tries", v.got("/hidden")[0].header.Get("Webhook-Id"), v.refused[0])
 	equal(t, "a chat message", strings.Contains(v.got("/hidden-chat")[0].body, `a.example is back\n`), true)
+
+	must(r.DeleteDataset(r.ctx(), &pb.DeleteDatasetRequest{Dataset: "d"}))(t)
+	equal(t, "keys of a deleted dataset", r.lastingKeys(), nil)
 }

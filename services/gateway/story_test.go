@@ -67,7 +67,9 @@ var planted = []string{
 	"17 shop.example TRACKER_REMOVED doubleclick.net SITE",
 }
 
-func newStory() *story { return &story{run: 1, visits: map[string]int{}, dice: rand.New(rand.NewPCG(9, 9))} }
+func newStory() *story {
+	return &story{run: 1, visits: map[string]int{}, dice: rand.New(rand.NewPCG(9, 9))}
+}
 
 // next is a site's scene for a visit that begins now.
 func (s *story) next(site string) (now scene) {

@@ -67,6 +67,8 @@ func New(api pb.GatewayServiceClient, options Options) http.Handler {
 		"GET /datasets/{dataset}/csv":          d.downloadCSV,
 		"GET /datasets/{dataset}/organization": d.organization,
 		"GET /datasets/{dataset}/graph":        d.graph,
+		"GET /datasets/{dataset}/changes":      d.changes,
+		"POST /datasets/{dataset}/schedule":    d.setSchedule,
 		"GET /datasets/{dataset}/history":      d.history,
 		"POST /datasets/{dataset}/run":         d.controlRun,
 		"POST /datasets/{dataset}/delete":      d.deleteDataset,

@@ -128,12 +128,13 @@ func (d *dashboard) downloadEvidence(r *http.Request) (http.Handler, error) {
 }
 
 func (d *dashboard) downloadHAR(r *http.Request) (http.Handler, error) {
-	write, err := d.openHAR(r.Context(), placeOf(r), r.FormValue("name"))
+	at := placeOf(r)
+	write, err := d.openHAR(r.Context(), &pb.DownloadHarRequest{Dataset: at.dataset, Site: r.FormValue("name"), Condition: at.condition, Source: r.FormValue("source")})
 	return download(r.FormValue("name")+".har", write), err
 }
 
-func (d *dashboard) openHAR(ctx context.Context, at place, site string) (write func(io.Writer) error, err error) {
-	stream, err := d.api.DownloadHar(ctx, &pb.DownloadHarRequest{Dataset: at.dataset, Site: site, Condition: at.condition})
+func (d *dashboard) openHAR(ctx context.Context, req *pb.DownloadHarRequest) (write func(io.Writer) error, err error) {
+	stream, err := d.api.DownloadHar(ctx, req)
 	if err != nil {
 		return nil, err
 	}

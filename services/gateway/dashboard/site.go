@@ -19,6 +19,7 @@ type sitePage struct {
 	// Nil until the site has been visited.
 	Visit     *render.Visit
 	PageTitle string
+	Timeline  timeline
 	// Nil without a policy.
 	Verdict *pb.SiteVerdict
 }
@@ -46,6 +47,9 @@ func (d *dashboard) site(r *http.Request) (http.Handler, error) {
 	if len(found.Visits) == 0 {
 		return show("site", p), nil
 	}
+	if p.Timeline, err = d.timeline(r.Context(), &pb.ListChangesRequest{Dataset: s.Name, Site: name, PageSize: timelineLength}); err != nil {
+		return nil, err
+	}
 
 	// A site need not have all of the dataset's conditions.
 	chosen := max(0, slices.IndexFunc(found.Visits, func(v *pb.ClassifiedVisit) bool { return v.Summary.Condition.Name() == s.condition }))
@@ -71,7 +75,7 @@ func (d *dashboard) screenshot(ctx context.Context, dataset string, site *pb.Get
 	if !site.Recordings[visit].Settings.GetScreenshots() {
 		return nil, nil
 	}
-	write, err := d.openHAR(ctx, place{dataset, site.Visits[visit].Summary.Condition.Name()}, site.Site.Name)
+	write, err := d.openHAR(ctx, &pb.DownloadHarRequest{Dataset: dataset, Site: site.Site.Name, Condition: site.Visits[visit].Summary.Condition.Name()})
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,7 @@ func New(conn grpc.ClientConnInterface) (http.Handler, error) {
 		mux.HandlePath(http.MethodGet, "/v1/datasets/{dataset}/sites/{site}/har", files.download),
 		mux.HandlePath(http.MethodPut, "/v1/datasets/{dataset}/sites/{site}/har", files.upload),
 		mux.HandlePath(http.MethodGet, "/v1/datasets/{dataset}/sites/{site}/evidence", files.evidence),
+		mux.HandlePath(http.MethodGet, "/v1/datasets/{dataset}/changes.atom", files.feed),
 		mux.HandlePath(http.MethodPost, "/v1/har:classify", files.classify),
 		mux.HandlePath(http.MethodGet, "/v1/openapi.json", func(w http.ResponseWriter, _ *http.Request, _ map[string]string) {
 			w.Header().Set("Content-Type", "application/json")
@@ -74,7 +75,7 @@ func takesQuery(r *http.Request) bool {
 var queried = func() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v1/datasets", http.NotFoundHandler())
-	for _, path := range []string{"sites", "sites/{site}/har", "sites/{site}/evidence", "violations", "visits", "runs", "report", "tables/{table}", "snapshots"} {
+	for _, path := range []string{"sites", "sites/{site}/har", "sites/{site}/evidence", "violations", "visits", "runs", "report", "tables/{table}", "snapshots", "changes", "changes:watch"} {
 		mux.Handle("GET /v1/datasets/{dataset}/"+path, http.NotFoundHandler())
 	}
 	return mux

@@ -97,7 +97,7 @@ func TestAPageIsFedOnce(t *testing.T) {
 	for task := claim(t, s, run, "gateway"); task != nil; task = claim(t, s, run, "gateway") {
 		items = append(items, task.Item)
 	}
-	if want := []Item{{"a b", 0}, {"c", 2}}; !slices.Equal(items, want) {
+	if want := []Item{{Name: "a b"}, {Name: "c", Turn: 2}}; !slices.Equal(items, want) {
 		t.Errorf("got %v, want %v", items, want)
 	}
 }
