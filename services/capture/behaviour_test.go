@@ -107,7 +107,7 @@ func callsAreCounted(t *testing.T, r rig) {
 		{"a written frame that lives for one task", tracker, "Navigator.prototype.vendorSub", 1},
 		{"a frame of another site that moves on at once", "https://t.example/frame.html", "Navigator.prototype.product", 1},
 		{"a frame that takes over its blank window", "https://a.example/frame.html", "Navigator.prototype.product", 1},
-		{"dedicated, shared and service workers", worker, "WorkerNavigator.prototype.hardwareConcurrency", 3},
+		{"dedicated, module, blob, shared and service workers", worker, "WorkerNavigator.prototype.hardwareConcurrency", 5},
 		{"a page that has replaced the built-ins", page, "Navigator.prototype.appName", 1},
 	} {
 		if got := callsOf(s, c.script)[c.endpoint]; got != c.want {
@@ -118,6 +118,11 @@ func callsAreCounted(t *testing.T, r rig) {
 	for endpoint, want := range map[string]float64{"Element.prototype.hasAttribute": 1_500_000, "Node.prototype.isConnected": 3000, "Element.prototype.scrollBy": 0} {
 		if got := totals[endpoint].GetNumberValue(); got != want {
 			t.Errorf("%s has %v calls in all, want %v", endpoint, got, want)
+		}
+	}
+	for _, script := range s.GetActivity().GetScripts() {
+		if strings.HasPrefix(script.GetScript(), "chrome") {
+			t.Errorf("the browser's own %s is counted", script.GetScript())
 		}
 	}
 	if len(s.Gaps) > 0 {

@@ -26,10 +26,11 @@ var (
 // compiles a script only once while its text stays the same.
 var token = rand.Text()
 
-// The top frame reports at once, to show that the probe works.
+// The top frame reports at once, to show that the probe works. The browser's own pages, such as the error page of a
+// blocked frame, have scripts that are not the site's.
 var source = fmt.Sprintf(`((token) => { "use strict";
 %s%s%s
-if (isHooked(token)) return;
+if (location.protocol.startsWith("chrome") || isHooked(token)) return;
 const ledger = openLedger(token), top = globalThis.top === globalThis;
 hookEverything(token, ledger, makeWatchers(ledger));
 if (top) ledger.report();

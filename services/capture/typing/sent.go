@@ -16,6 +16,8 @@ import (
 const (
 	maxSent  = 1000
 	maxBytes = 2 << 20
+	// Of a script.
+	maxAddress = 500
 )
 
 // Probe is for one visit. It must hear all of that visit's events.
@@ -54,7 +56,7 @@ func (p *Probe) sender(e *event) string {
 	for s := e.Initiator.Stack; s != nil; s = s.Parent {
 		for _, frame := range s.Frames {
 			if address := p.addressOf(e.session, frame.Script); address != "" {
-				return valid(address)
+				return valid(address[:min(len(address), maxAddress)])
 			}
 		}
 	}

@@ -1,5 +1,5 @@
 // Package detect holds the rules that find fingerprinting, session recording, advertising pixels and key logging.
-// docs/fingerprinting.md states each. Raise a rule's version with any change to what it matches.
+// docs/fingerprinting.md states each. With any change to what a rule matches, raise its version and classify's method.
 package detect
 
 import (
