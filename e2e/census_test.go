@@ -124,10 +124,24 @@ func TestCensusOfTheSampleWeb(t *testing.T) {
 	})
 	wantInFile(t, filepath.Join(out, "report.html"), "Top 1,000", "Shallow and deep", "Mean and spread over repeats", "Not measured: behind a proxy")
 
-	// An import removes cookie values from the headers, and that changes no figure.
+	// An import removes cookie values, but for those that were shared, and that changes no figure.
 	server := harness.Serve(t, "--sample")
 	server.Dataset("create", "d")
 	server.Dataset("import", "d", out)
+	for site, kept := range map[string]bool{"northbank.example": true, "taxoffice.example": false} {
+		var file struct {
+			Log struct {
+				Visit struct {
+					Jar struct{ Cookies []struct{ Value string } }
+				} `json:"_visit"`
+			}
+		}
+		err := json.Unmarshal([]byte(server.Dataset("har", "d", site)), &file)
+		cookies := file.Log.Visit.Jar.Cookies
+		if err != nil || len(cookies) == 0 || slices.ContainsFunc(cookies, func(c struct{ Value string }) bool { return c.Value != "" }) != kept {
+			t.Errorf("the imported jar of %s is %v, %v", site, cookies, err)
+		}
+	}
 	results := func(report string) string {
 		var document struct{ Results any }
 		if err := json.Unmarshal([]byte(report), &document); err != nil {

@@ -19,7 +19,7 @@ func readForeign(log *slimLog, file []byte) *pb.Visit {
 		Recorder:  &pb.Recorder{Program: log.Creator.String(), Browser: log.Browser.String()},
 	}
 	for _, e := range log.Entries {
-		e.Navigation, e.Request.URL = false, withoutPassword(e.Request.URL)
+		e.Navigation = false
 		e.BrowserUpgrade = e.status() == http.StatusTemporaryRedirect && e.Response.Headers.get("Non-Authoritative-Reason") != ""
 	}
 	all := loads(log)

@@ -43,11 +43,11 @@ func Read(data []byte) (*pb.Visit, error) {
 	return readForeign(log, text), nil
 }
 
-// keepRequests numbers the entries, and drops those that are no request.
+// keepRequests numbers the entries, takes passwords out of their URLs, and drops those that are no request.
 func (log *slimLog) keepRequests() {
 	for i, e := range log.Entries {
 		if e != nil {
-			e.number = i + 1
+			e.number, e.Request.URL = i+1, withoutPassword(e.Request.URL)
 		}
 	}
 	log.Entries = slices.DeleteFunc(log.Entries, func(e *slimEntry) bool { return !e.isRequest() })

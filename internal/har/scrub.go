@@ -22,10 +22,15 @@ var (
 )
 
 // Scrub returns a file as plain JSON without the values of cookies, and of authorization and other secret headers,
-// wherever the producer put them. Cookies keep their names and attributes. URLs and bodies stay as they are.
-// The jar in one of Onlooker's own files stays too: it is a discarded browser's, and nobody's session.
-// Read gives the same visit before and after.
+// wherever the producer put them. Cookies keep their names and attributes. URLs lose only a user's name and password,
+// and bodies stay as they are. Read gives the same visit before and after, so the jars in one of Onlooker's own files
+// are left to ScrubJars.
 func Scrub(data []byte) ([]byte, error) {
+	return rewrite(data, func(file any) { scrub(file, place{}) })
+}
+
+// rewrite returns a file as plain JSON, after a change to its decoded form.
+func rewrite(data []byte, change func(file any)) ([]byte, error) {
 	text, done, err := unpack(data)
 	defer done()
 	if err != nil {
@@ -40,10 +45,11 @@ func Scrub(data []byte) ([]byte, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return nil, explain(text, err)
 	}
+	change(file)
 	clean := bytes.NewBuffer(make([]byte, 0, len(text)))
 	encoder := json.NewEncoder(clean)
 	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(scrub(file, place{}))
+	err = encoder.Encode(file)
 	return clean.Bytes(), err
 }
 

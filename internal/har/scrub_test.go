@@ -55,3 +55,18 @@ func TestScrubTakesEverySpellingThatReadDoes(t *testing.T) {
 	}
 	checkScrubKeepsVisit(t, data, visit)
 }
+
+func TestScrubJarsKeepsOnlyTheValuesThatWereSent(t *testing.T) {
+	const log = `"_format":1,"entries":[{"request":{"url":"https://t.test/?id=a1b2c3d4e5"}}],
+		"_visit":{"site":{"name":"a.test"},"condition":{},"outcome":"OUTCOME_OK",
+			"jar":{"cookies":[{"name":"shared","value":"v1.a1b2c3d4e5"},{"name":"session","value":"SECRET12345"}]},
+			"consent":{"jar_before":{"cookies":[{"name":"early","value":"SECRET"}]}}}`
+	data := []byte(`{"log":{` + log + `,"_visitRepeats":[{"log":{` + log + `}}]}}`)
+	clean, err := har.ScrubJars(data, mustRead(t, data))
+	if text := string(clean); err != nil || strings.Contains(text, "SECRET") || strings.Count(text, "v1.a1b2c3d4e5") != 2 {
+		t.Fatalf("got %s, %v; want only the shared value, in the visit and its repeat", text, err)
+	}
+	if jar := mustRead(t, clean).GetJar(); len(jar.GetCookies()) != 2 {
+		t.Errorf("the jar is %v, want both cookies", jar)
+	}
+}

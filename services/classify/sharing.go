@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onlooker/onlooker/internal/identifiers"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
-	"github.com/onlooker/onlooker/services/classify/identifiers"
 )
 
 // maxShared bounds the pairs of a cookie and a receiver in one visit.

@@ -142,6 +142,9 @@ func draftOf(given *pb.Site, file *received) (edition.Draft, error) {
 		if name, _ := sitelist.Normalize(own.GetName()); name != own.GetName() {
 			return draft, fmt.Errorf("its site %q is no domain or URL", own.GetName())
 		}
+		if draft.Recordings[0].HAR, err = har.ScrubJars(data, visit); err != nil {
+			return draft, err
+		}
 		draft.Site, draft.Foreign, draft.Extend = own, false, true
 	}
 	return draft, checkSite(draft.Site)

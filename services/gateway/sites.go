@@ -120,7 +120,7 @@ func (g *Gateway) export(ctx context.Context, d *store.Dataset, site string, str
 func (g *Gateway) VisitSite(ctx context.Context, req *pb.VisitSiteRequest) (*pb.VisitSiteResponse, error) {
 	name, err := sitelist.Normalize(req.GetSite())
 	if err != nil {
-		return nil, invalid("site", "%q: %v", req.GetSite(), err)
+		return nil, invalid("site", "%v", err)
 	}
 	settings, _, err := blocker.Resolve(req.GetSettings())
 	if err != nil {
