@@ -23,9 +23,9 @@ func newQueryCommand() *cobra.Command {
 		Short: "Ask a jq question of every classified visit",
 		Long: `Run a jq program on each visit that the report in DIR counted, and print each result on a line.
 
-A visit has the fields of its line in visits.jsonl, such as .site and .organizations, except that .requests lists
-its requests, whose counts are in .summary.requests. The rules are those that DIR was made with; a rule flag
-replaces that part of them.`,
+A visit has the fields of its line in visits.jsonl, such as .site and .organizations, except that .requests,
+.cookies and .shared_identifiers are lists. Their counts are under .summary, and absent there if they were not measured.
+The rules are those that DIR was made with; a rule flag replaces that part of them.`,
 		Example: `  onlooker query -r 'select(.organizations | index("Google")) | .site' results
   onlooker query '{site, insecure: [.requests[] | select(.secure | not) | .url]}' results
   onlooker query -n 'reduce inputs.outcome as $o ({}; .[$o] += 1)' results`,
