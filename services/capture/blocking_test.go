@@ -17,12 +17,12 @@ func TestBlocker(t *testing.T) {
 	const list = "! a list\n||ads.example^\n/banned/*\n@@||ads.example/allowed.gif\n||shop.example^$document\n||cdn.example^$script,domain=widget.example\n"
 	const page = `<script src=https://ads.example/script.js></script><img src=https://ads.example/allowed.gif><img src=/banned/own.gif><img src=/hop>
 		<iframe src=https://ads.example/frame.html></iframe><iframe src=https://widget.example/></iframe><script src=https://cdn.example/page.js></script>
-		<script>
+		<a href=/next/>Next</a><script>
 		fetch("https://ads.example/put", {method: "PUT"}).catch(() => {}); fetch("/fine"); navigator.sendBeacon("https://ads.example/beacon");
 		new WebSocket("wss://live.ads.example/socket"); new Worker("/worker.js"); new SharedWorker("/shared.js"); navigator.serviceWorker.register("/service.js");
 		onpagehide = () => navigator.sendBeacon("https://ads.example/bye");
 		</script>`
-	want := []string{"beacon", "bye", "frame.html", "hopped.gif", "own.gif", "put", "script.js", "service", "shared", "socket", "widget.js", "worker"}
+	want := []string{"beacon", "bye", "frame.html", "hopped.gif", "own.gif", "put", "script.js", "service", "shared", "socket", "subpage.gif", "widget.js", "worker"}
 
 	r := newRig(t, Options{})
 	for _, host := range []string{"ads.example", "live.ads.example", "cdn.example"} {
@@ -33,6 +33,8 @@ func TestBlocker(t *testing.T) {
 		if name, isScript := strings.CutSuffix(req.URL.Path, ".js"); isScript {
 			w.Header().Set("Content-Type", "text/javascript")
 			_, _ = io.WriteString(w, `fetch("https://ads.example`+name+`").catch(() => {})`)
+		} else if req.URL.Path == "/next/" {
+			_, _ = io.WriteString(w, `<!doctype html><link rel=icon href="data:,"><img src=https://ads.example/subpage.gif>`)
 		} else if req.URL.Path == "/hop" {
 			http.Redirect(w, req, "https://ads.example/hopped.gif", http.StatusFound)
 		} else {
@@ -40,6 +42,7 @@ func TestBlocker(t *testing.T) {
 		}
 	})
 	settings := waiting(2 * time.Second)
+	settings.Depth = 1
 	settings.Blockers = []*pb.Blocker{{Name: "list.txt", Content: []byte(list)}}
 	recordings, err := r.Site(t.Context(), &pb.Site{Name: "https://shop.example/"}, settings, &pb.Condition{Variant: "auto", Consent: "none", Blocker: "list.txt"})
 	if err != nil {

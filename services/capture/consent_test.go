@@ -135,7 +135,7 @@ func TestRealConsentLibraries(t *testing.T) {
 	if _, err := os.Stat(modules + "/orejime"); err != nil {
 		t.Skip("the consent libraries are not installed: run npm ci in tools")
 	}
-	r := newRig(t, Options{Concurrency: 5})
+	r := newRig(t, Options{Concurrency: 10})
 	type library struct{ platform, cookie, rejected, accepted string }
 	together(t, map[string]library{
 		"vanilla-cookieconsent": {"CookieConsent", "cc_cookie", "%5B%22necessary%22%5D", "%22necessary%22%2C%22analytics%22"},
@@ -148,7 +148,7 @@ func TestRealConsentLibraries(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for action, stored := range map[string]string{"reject": c.rejected, "accept": c.accepted} {
+		together(t, map[string]string{"reject": c.rejected, "accept": c.accepted}, func(t *testing.T, action, stored string) {
 			host, site := action+"."+name+".example", http.NewServeMux()
 			site.Handle("/lib/", http.StripPrefix("/lib", http.FileServer(http.Dir(modules+"/"+name))))
 			site.Handle("/", sampleweb.HTML(http.StatusOK, string(page)))
@@ -159,8 +159,8 @@ func TestRealConsentLibraries(t *testing.T) {
 			kept := slices.ContainsFunc(got.Jar.GetCookies(), func(k *pb.Cookie) bool { return k.Name == c.cookie && strings.Contains(k.Value, stored) })
 			tracked := slices.ContainsFunc(got.Entries, func(e har.Entry) bool { return e.AfterClick && strings.Contains(e.Request.URL, "tracker.js") })
 			if got.Consent.GetResult() != answered || got.Consent.GetPlatform() != c.platform || !kept || tracked != (action == "accept") {
-				t.Errorf("%s: got %v with the cookies %v; tracked is %v", action, got.Consent, got.Jar.GetCookies(), tracked)
+				t.Errorf("got %v with the cookies %v; tracked is %v", got.Consent, got.Jar.GetCookies(), tracked)
 			}
-		}
+		})
 	})
 }

@@ -80,18 +80,14 @@ func (b *box) offers(roles ...role) *control {
 	return nil
 }
 
-// answers returns the control that gives an answer, or nil. Saving rejects if every optional switch is off.
+// answers returns the control that gives an answer, or nil. Saving rejects if every optional switch is off, and
+// accepts once all have been switched on.
 func (b *box) answers(wanted role) *control {
-	switch {
-	case wanted == accept:
-		return b.offers(accept, assent)
-	case wanted == settings:
-		return b.offers(settings)
-	case b.Switches > 0 && b.SwitchedOn == 0:
-		return b.offers(reject, dissent, save)
-	default:
-		return b.offers(reject, dissent)
+	roles := map[role][]role{accept: {accept, assent}, reject: {reject, dissent}, settings: {settings}}[wanted]
+	if b.Switches > 0 && (wanted == accept || wanted == reject && b.SwitchedOn == 0) && !invertsSwitches.in(simplify(b.Prose)) {
+		roles = append(roles, save)
 	}
+	return b.offers(roles...)
 }
 
 // banners are those that a page shows at one moment, the surest first.

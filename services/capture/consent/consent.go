@@ -92,9 +92,19 @@ func (d *Dialog) answer(ctx context.Context, wanted role, ready func()) error {
 		return nil
 	}
 	d.answered = banner
-	if d.Record.ClickTime, err = d.click(ctx, banner, control, ready); err != nil {
+	if wanted == accept && control.Role == save {
+		// A switch may take effect at once, so the answer begins with the first.
+		ready()
+		d.Record.ClickTime, ready = timestamppb.Now(), func() {}
+		if err := switchOn(ctx, banner, control); err != nil {
+			return err
+		}
+	}
+	moment, err := d.click(ctx, banner, control, ready)
+	if err != nil {
 		return err
 	}
+	d.Record.ClickTime = cmp.Or(d.Record.ClickTime, moment)
 	if _, gone := d.await(ctx, func(now banners) bool { return !now.stillAsk(banner) }); !gone {
 		return errors.New("the banner was not seen to go away after the click")
 	}
@@ -145,6 +155,18 @@ func (d *Dialog) click(ctx context.Context, banner *box, c *control, ready func(
 	}
 	d.Record.Clicks = append(d.Record.Clicks, c.Label)
 	return timestamppb.New(moment), nil
+}
+
+// switchOn turns on every switch that a control saves.
+func switchOn(ctx context.Context, banner *box, c *control) error {
+	for range reactLooks {
+		var off int
+		if _, err := banner.search.call(ctx, "switchOn", &off, c.Index); err != nil || off == 0 {
+			return err
+		}
+		pause(ctx, lookPause)
+	}
+	return errors.New("the banner's switches could not all be turned on")
 }
 
 // await looks until the banners are as wanted, and returns the last that it saw.

@@ -40,8 +40,10 @@ var platforms = []platform{
 	known("Shopify", "#shopify-pc__banner", "#shopify-pc__banner__btn-accept", "#shopify-pc__banner__btn-decline", "#shopify-pc__banner__btn-manage-prefs"),
 	known("Osano Cookie Consent", ".cc-window", ".cc-allow", ".cc-deny", ""),
 	known("CookieConsent", "#cc-main .cm, #cc-main .pm", "[data-role=all]", "[data-role=necessary]", "[data-role=show]"),
-	known("Klaro", ".klaro .cookie-notice, .klaro .cookie-modal-notice, .klaro .cookie-modal",
-		".cn-buttons .cm-btn-success, .cm-btn-accept-all", ".cn-decline", ".cn-learn-more, .cm-btn-lern-more"),
+	// Unless a site sets acceptAll, which the markup does not show, the notice's "That's ok" only saves the defaults.
+	{"Klaro", ".klaro .cookie-notice, .klaro .cookie-modal-notice, .klaro .cookie-modal", map[role]string{
+		accept: ".cm-btn-accept-all", save: ".cn-buttons .cm-btn-success, .cm-btn-accept", reject: ".cn-decline", settings: ".cn-learn-more, .cm-btn-lern-more",
+	}},
 	known("tarteaucitron", "#tarteaucitronAlertBig, #tarteaucitronServices",
 		"#tarteaucitronPersonalize2, #tarteaucitronAllAllowed", "#tarteaucitronAllDenied2, #tarteaucitronAllDenied", "#tarteaucitronCloseAlert"),
 	known("Orejime", ".orejime-Banner, .orejime-Modal", ".orejime-Banner-saveButton", ".orejime-Banner-declineButton", ".orejime-Banner-learnMoreButton"),

@@ -27,7 +27,7 @@ function newSearch(platforms, hint, ...closedRoots) {
   const hinted = new RegExp(hint, "iu");
   /** @type {Map<Element, string>} */
   const labels = new Map();
-  /** @type {Element[]} */
+  /** @type {{control: Element, switches: Element[]}[]} */
   const offered = [];
   /** @type {object[]} */
   const boxes = [];
@@ -35,6 +35,9 @@ function newSearch(platforms, hint, ...closedRoots) {
 
   /** @param {string} text */
   const tidy = (text) => text.replace(/\s+/g, " ").trim().toWellFormed();
+
+  /** @param {Element} element */
+  const isOn = (element) => element.matches(":checked, [aria-checked=true], [aria-checked=mixed]");
 
   /** @param {Element} element */
   function children(element) {
@@ -122,16 +125,16 @@ function newSearch(platforms, hint, ...closedRoots) {
       inContent: inArticle,
       typing: content.typing,
       switches: changeable.length,
-      switchedOn: changeable.filter((s) => s.matches(":checked, [aria-checked=true], [aria-checked=mixed]")).length,
-      controls: content.controls.slice(0, maxControls).map((control) => describe(control, platform)),
+      switchedOn: changeable.filter(isOn).length,
+      controls: content.controls.slice(0, maxControls).map((control) => describe(control, changeable, platform)),
     });
   }
 
-  /** @type {(control: Element, platform?: Platform) => Control} */
-  function describe(control, platform) {
+  /** @type {(control: Element, changeable: Element[], platform?: Platform) => Control} */
+  function describe(control, changeable, platform) {
     const [role] = Object.entries(platform?.roles ?? {}).find(([, selector]) => selector && control.matches(selector)) ?? [""];
     const leaves = control instanceof HTMLAnchorElement && /^http/.test(control.protocol) && control.href.split("#")[0] !== location.href.split("#")[0];
-    return { index: offered.push(control) - 1, label: labels.get(control) ?? "", role, leaves };
+    return { index: offered.push({ control, switches: changeable }) - 1, label: labels.get(control) ?? "", role, leaves };
   }
 
   return {
@@ -141,8 +144,17 @@ function newSearch(platforms, hint, ...closedRoots) {
     },
     /** @param {number} index */
     control(index) {
-      offered[index].scrollIntoView({ block: "nearest", behavior: "instant" });
-      return offered[index];
+      offered[index].control.scrollIntoView({ block: "nearest", behavior: "instant" });
+      return offered[index].control;
+    },
+    /**
+     * Clicks the switches of a control's box that are off, and returns how many were.
+     * @param {number} index
+     */
+    switchOn(index) {
+      const off = offered[index].switches.filter((element) => !isOn(element));
+      for (const element of off) if (element instanceof HTMLElement && !isOn(element)) element.click();
+      return off.length;
     },
     /**
      * Says where one of this frame's own frames lies.

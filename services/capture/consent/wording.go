@@ -58,6 +58,8 @@ var (
 	// namesPolicy matches the mere name of a document, which terms and sign-up forms mention too.
 	namesPolicy = words(`(cookies?|privacy) ?(policy|notice|statement|richtlinie|beleid|verklaring)|(politique|política) (de|des|relative aux) cookies`)
 	asksAge     = words(`\b(18|21) (years|or older|or over|jahre|ans|años|anni|jaar)|\b(over|least|über) (18|21)\b( |$)([^p]|$)`)
+	// invertsSwitches matches settings in which a switch that is on may mean no.
+	invertsSwitches = words(`do not (sell|share)`)
 	// costsMoney matches a label such as "Reject and subscribe", which leads to a till and answers nothing.
 	costsMoney = words(`subscri|\babo\b|abonn|abbona|suscri|\bpay|\bpaga|bezahl`)
 	// isExplicit matches the label of a control that can hardly be anything but a banner's.
