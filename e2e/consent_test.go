@@ -23,7 +23,7 @@ func TestConsentOnTheSampleWeb(t *testing.T) {
 		"greenpharmacy.example reject CONSENT_RESULT_FAILED true -",
 		"megamart.example accept CONSENT_RESULT_DONE true Taboola",
 		"megamart.example reject CONSENT_RESULT_NO_REJECT_OPTION true -",
-		"skyfares.example accept CONSENT_RESULT_DONE true ByteDance+Hotjar",
+		"skyfares.example accept CONSENT_RESULT_DONE true ByteDance+Contentsquare",
 		"skyfares.example reject CONSENT_RESULT_DONE true ByteDance",
 		"taxoffice.example accept CONSENT_RESULT_DONE false Siteimprove",
 		"taxoffice.example reject CONSENT_RESULT_DONE false ",
@@ -32,8 +32,10 @@ func TestConsentOnTheSampleWeb(t *testing.T) {
 	if diff := cmp.Diff(want, slices.Sorted(slices.Values(lines))); diff != "" {
 		t.Error(diff)
 	}
-	if finding := "50% of the 2 sites where rejecting worked contact a known tracker afterwards"; !strings.Contains(summary, finding) {
-		t.Errorf("the summary lacks %q:\n%s", finding, summary)
+	for _, finding := range []string{"50% of the 2 sites where rejecting worked contact a known tracker afterwards", "Accepting adds a tracker on 100% of the 4 sites"} {
+		if !strings.Contains(summary, finding) {
+			t.Errorf("the summary lacks %q:\n%s", finding, summary)
+		}
 	}
 }
 

@@ -15,9 +15,13 @@ import (
 func Join(sides []Side) []*pb.Table {
 	var joined []*pb.Table
 	for _, side := range sides {
-		for _, table := range side.Results.GetTables() {
-			if !slices.ContainsFunc(joined, func(t *pb.Table) bool { return t.Name == table.Name }) {
-				joined = append(joined, join(table, sides))
+		// A table that earlier sides lack goes before the one that follows it in its own.
+		place := len(joined)
+		for _, table := range slices.Backward(side.Results.GetTables()) {
+			if i := slices.IndexFunc(joined, func(t *pb.Table) bool { return t.Name == table.Name }); i >= 0 {
+				place = i
+			} else {
+				joined = slices.Insert(joined, place, join(table, sides))
 			}
 		}
 	}

@@ -71,11 +71,26 @@ func ReportView(report *pb.Report) View {
 	if len(sides) > 1 {
 		view.Scope += " under " + Count(len(sides), "condition")
 		view.Tables = compare.Join(sides)
-		for i := range view.Findings {
-			view.Findings[i].Side = sides[0].Name
-		}
+		view.Findings = findingsOfSides(sides)
 	}
 	return view
+}
+
+// findingsOfSides takes each table's findings from the first side that has it. What only later sides have comes first,
+// since it is why they were asked for.
+func findingsOfSides(sides []compare.Side) []Finding {
+	bySide, told := make([][]Finding, len(sides)), map[string]bool{}
+	for i, side := range sides {
+		for _, table := range side.Results.Tables {
+			if !told[table.Name] {
+				told[table.Name], bySide[i] = true, append(bySide[i], findings([]*pb.Table{table})...)
+			}
+		}
+		for j := range bySide[i] {
+			bySide[i][j].Side = side.Name
+		}
+	}
+	return append(slices.Concat(bySide[1:]...), bySide[0]...)
 }
 
 func findings(tables []*pb.Table) []Finding {

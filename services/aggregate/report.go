@@ -88,12 +88,12 @@ func (s snapshot) scopes() []string {
 		}
 	}
 	variants := []string{"auto", "https", "https-www", "http", "http-www"}
+	actions := []string{pb.ConsentNone, pb.ConsentReject, pb.ConsentAccept, pb.ConsentGPC}
 	slices.SortFunc(scopes, func(x, y string) int {
 		a, b := conditionOf(x), conditionOf(y)
 		return cmp.Or(
 			cmp.Compare(a.GetBlocker(), b.GetBlocker()),
-			cmp.Compare(one(a.GetConsent() != "none"), one(b.GetConsent() != "none")),
-			cmp.Compare(a.GetConsent(), b.GetConsent()),
+			cmp.Compare(slices.Index(actions, a.GetConsent()), slices.Index(actions, b.GetConsent())),
 			cmp.Compare(slices.Index(variants, a.GetVariant()), slices.Index(variants, b.GetVariant())),
 			cmp.Compare(x, y))
 	})

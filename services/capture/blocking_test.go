@@ -64,6 +64,7 @@ func TestBlocker(t *testing.T) {
 		}
 	}
 	slices.Sort(served)
+	served = slices.Compact(served) // on a subpage the browser checks a service worker for updates, which it does not report
 	if made := slices.Sorted(slices.Values(got.requests())); !slices.Equal(made, served) {
 		t.Errorf("recorded %q, but the servers saw %q", made, served)
 	}

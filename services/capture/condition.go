@@ -86,7 +86,7 @@ func (v *visit) answerBanner(ctx context.Context, cut error) error {
 	} else { // the page never loaded, and is not waited for twice
 		v.within(ctx, v.settings.GetWait().AsDuration(), func(recorder.State) bool { return false })
 	}
-	v.briskly(ctx, dialog.Recheck)
+	v.briskly(ctx, func(ctx context.Context) { dialog.Recheck(ctx, v.url) })
 	return cut
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/capture/browser"
 )
@@ -50,19 +51,28 @@ func Answer(ctx context.Context, page *browser.Session, action string, ready fun
 func (d *Dialog) Done() bool { return d.Record.GetResult() == pb.ConsentResult_CONSENT_RESULT_DONE }
 
 // Recheck looks again once the page has had time to act on the answer, and withdraws an answer that did not hold.
-func (d *Dialog) Recheck(ctx context.Context) {
+// asked is the address that the visit began with.
+func (d *Dialog) Recheck(ctx context.Context, asked string) {
 	switch s, err := look(ctx, d.page, d.deep); {
-	case s.address != "" && d.answered.Floating && pageOf(s.address) != pageOf(d.address):
-		// A page that is nothing but the question must lead on. One with a banner over it has no reason to.
+	case s.address != "" && strayed(pageAt(asked), pageAt(d.address), pageAt(s.address)):
 		d.end(pb.ConsentResult_CONSENT_RESULT_FAILED, "the click led to another page")
 	case err == nil && s.found.stillAsk(d.answered):
 		d.end(pb.ConsentResult_CONSENT_RESULT_FAILED, "the banner came back after the click")
 	}
 }
 
-func pageOf(address string) string {
+// A location is an address without the parts in which one page's addresses differ.
+type location struct{ host, path string }
+
+func pageAt(address string) location {
 	address, _, _ = strings.Cut(address, "?")
-	return address
+	u := weburl.Parse(address)
+	return location{strings.TrimPrefix(u.Host, "www."), u.Path}
+}
+
+// strayed reports whether a click led elsewhere, as to a subscription form, and not back from a page that stood in the site's way.
+func strayed(asked, clicked, now location) bool {
+	return now != clicked && now != asked && (now.host != asked.host || clicked.host == asked.host)
 }
 
 func (d *Dialog) end(result pb.ConsentResult, cause string) {
@@ -153,7 +163,7 @@ func (d *Dialog) click(ctx context.Context, banner *box, c *control, ready func(
 	if err != nil {
 		return nil, fmt.Errorf("%q could not be clicked: %w", c.Label, err)
 	}
-	d.Record.Clicks = append(d.Record.Clicks, c.Label)
+	d.Record.Clicks = append(d.Record.Clicks, strings.ToValidUTF8(c.Label, "\uFFFD"))
 	return timestamppb.New(moment), nil
 }
 

@@ -34,7 +34,7 @@ function newSearch(platforms, hint, ...closedRoots) {
   let elements = 0;
 
   /** @param {string} text */
-  const tidy = (text) => text.replace(/\s+/g, " ").trim().toWellFormed();
+  const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
   /** @param {Element} element */
   const isOn = (element) => element.matches(":checked, [aria-checked=true], [aria-checked=mixed]");
@@ -119,7 +119,7 @@ function newSearch(platforms, hint, ...closedRoots) {
     const changeable = content.switches.filter((s) => !s.matches(":disabled, [aria-disabled=true]"));
     boxes.push({
       platform: platform?.name ?? "",
-      name: ["id", "class", "aria-label"].map((name) => element.getAttribute(name)?.slice(0, 200)).join(" ").toWellFormed(),
+      name: ["id", "class", "aria-label"].map((name) => element.getAttribute(name)?.slice(0, 200)).join(" "),
       prose: tidy(content.prose.slice(0, maxProse)),
       floating,
       inContent: inArticle,
