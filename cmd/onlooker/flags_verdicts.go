@@ -67,8 +67,10 @@ func readPolicy(path string) (string, error) {
 	switch {
 	case err != nil:
 		return "", badInput(fmt.Errorf("read the policy: %w", err))
-	case len(text) == 0 || len(text) > policy.MaxSize:
-		return "", badInput(fmt.Errorf("the policy %s is empty, or larger than the limit of %d MiB", path, policy.MaxSize>>20))
+	case len(text) == 0:
+		return "", badInput(fmt.Errorf("the policy %s is empty", path))
+	case len(text) > policy.MaxSize:
+		return "", badInput(fmt.Errorf("the policy %s is larger than the limit of %d MiB", path, policy.MaxSize>>20))
 	}
 	return string(text), nil
 }

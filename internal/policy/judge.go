@@ -83,33 +83,6 @@ func (h *hearing) turnTo(v *pb.ClassifiedVisit) {
 	}
 }
 
-// narrowGaps gives, by its first words, each gap that hides nothing from a rule unless the rule needs this probe.
-// Any other gap keeps every rule from passing.
-var narrowGaps = map[string]string{
-	"Preloads inferred from early hints":           noProbe,
-	"Reloads of the same URL were left out":        noProbe,
-	"Requests with no usable host":                 noProbe,
-	connectionGap:                                  noProbe,
-	"Some endpoints could not be hooked":           pb.ProbeAPIs,
-	"Scripts not fully searched for libraries":     pb.ProbeLibraries,
-	"Frames not asked for their running libraries": pb.ProbeLibraries,
-}
-
-const noProbe = "no probe"
-
-// hindered reports whether a gap may hide a violation of the rule.
-func (r rule) hindered(gap string) bool {
-	for start, probe := range narrowGaps {
-		if strings.HasPrefix(gap, start) {
-			return probe == r.probe
-		}
-	}
-	return true
-}
-
-// connectionGap begins a gap that names hosts which the browser connected to, and sent no request.
-const connectionGap = "The browser connected to "
-
 // noteUnseen records whatever makes the visit less than a whole view of the site.
 func (h *hearing) noteUnseen(r rule) {
 	s := h.visit.GetSummary()
@@ -124,11 +97,6 @@ func (h *hearing) noteUnseen(r rule) {
 	for _, gap := range s.GetGaps() {
 		if r.hindered(gap) {
 			h.unmeasured(gap)
-		}
-	}
-	for _, page := range s.GetDepth().GetSubpages() {
-		if page.GetError() != "" {
-			h.unmeasured(fmt.Sprintf("The subpage %s was not seen to its end: %s.", page.GetUrl(), page.GetError()))
 		}
 	}
 	if s.GetCondition().GetConsent() == pb.ConsentAccept && s.GetConsentResult() == pb.ConsentResult_CONSENT_RESULT_FAILED {

@@ -29,7 +29,7 @@ func Parse(text string) (*Policy, error) {
 		return nil, err
 	}
 	r := &reader{Policy: &Policy{
-		on: map[string]bool{}, organizations: map[string]*yaml.Node{}, domains: hosts{}, firstParties: map[string]hosts{}, bannerless: hosts{},
+		on: map[string]bool{}, organizations: map[string]*yaml.Node{}, domains: hosts{}, firstParties: map[string]hosts{}, bannerless: map[string]bool{},
 	}}
 	r.readKeys(root)
 	switch {
@@ -46,6 +46,7 @@ func document(text string) (*yaml.Node, error) {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
 	}
 	var root *yaml.Node
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as text copied from a web page has
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var next yaml.Node
 		switch err := decoder.Decode(&next); {
@@ -71,6 +72,8 @@ func syntaxError(err error, text string) error {
 	switch content := lines[min(line, len(lines))-1]; {
 	case strings.HasPrefix(strings.TrimLeft(content, " "), "\t"):
 		cause = "indent with spaces, not tabs"
+	case strings.HasPrefix(content, "```"):
+		cause = "remove the ``` lines around it"
 	case strings.Contains(content, "*."):
 		cause = `leave out the "*.", since a domain covers its subdomains`
 	case e.ContextMark.Line > 0 && !strings.Contains(e.ContextMsg, "block"):

@@ -29,6 +29,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"open bracket":      {"https_only: true\nallowed_domains: [a.example\nno_fingerprinting: true", "line 2: this is not YAML"},
 		"tab":               {"allowed_domains:\n\t- a.example", "line 2: this is not YAML: indent with spaces"},
 		"bare wildcard":     {"allowed_domains:\n- *.a.example", `line 2: this is not YAML: leave out the "*."`},
+		"code fence":        {"```yaml\nhttps_only: true\n```", "line 1: this is not YAML: remove the"},
 		"second document":   {"https_only: true\n---\nno_fingerprinting: true", "line 2: a second document"},
 		"newer format":      {"version: 2\nhttps_only: true", "needs a newer Onlooker"},
 		"no rule":           {"https_only: false\nfirst_parties: [a.example]", "it turns no rule on"},
@@ -57,7 +58,7 @@ func parse(t *testing.T, text string) *policy.Policy {
 }
 
 func TestSettingsGainWhatThePolicyNeeds(t *testing.T) {
-	p := parse(t, "no_trackers_after_rejecting: yes\nno_fingerprinting: true\nno_vulnerable_libraries: false")
+	p := parse(t, "no_trackers_after_rejecting: yes\nno_fingerprinting:\u00a0true\nno_vulnerable_libraries: false")
 	given, _ := (&pb.VisitSettings{Probes: []string{"keylogging"}}).Resolved()
 	settings, err := p.Settings(given)
 	if err != nil {

@@ -19,7 +19,7 @@ type Policy struct {
 	organizations map[string]*yaml.Node // by folded name
 	domains       hosts
 	firstParties  map[string]hosts // by site, or under everySite
-	bannerless    hosts
+	bannerless    map[string]bool  // by host, without "www."
 }
 
 // hosts is a set of names, each of which covers those below it.

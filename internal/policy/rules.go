@@ -56,18 +56,6 @@ func judgeThirdParties(h *hearing) {
 	}
 }
 
-func (h *hearing) connectedOnly() (hosts []string) {
-	for _, gap := range h.visit.GetSummary().GetGaps() {
-		if rest, ok := strings.CutPrefix(gap, connectionGap); ok {
-			addresses, _, _ := strings.Cut(rest, " but ")
-			for address := range strings.SplitSeq(addresses, ", ") {
-				hosts = append(hosts, cmp.Or(weburl.Parse("https://"+address).Host, address))
-			}
-		}
-	}
-	return hosts
-}
-
 func (h *hearing) landingDomain() string {
 	domain, _ := weburl.Domain(weburl.Parse(h.visit.GetSummary().GetFinalUrl()).Host)
 	return domain
@@ -93,7 +81,7 @@ func judgeAfterRejecting(h *hearing) {
 				h.blameParty(r, "is a tracker, and was contacted after consent was rejected")
 			}
 		}
-	case result == pb.ConsentResult_CONSENT_RESULT_NO_BANNER && h.bannerless.cover(h.site):
+	case result == pb.ConsentResult_CONSENT_RESULT_NO_BANNER && h.bannerless[strings.TrimPrefix(h.site, "www.")]:
 		for _, r := range h.trackers() {
 			h.blameParty(r, "is a tracker, and the site has no banner on which to reject it")
 		}

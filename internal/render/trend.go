@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/onlooker/onlooker/internal/compare"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -44,9 +45,9 @@ func trendTable(latest *pb.Table, snapshots []compare.Side) *pb.Table {
 	for _, row := range followed {
 		keys = append(keys, row.Key)
 	}
-	table := &pb.Table{Name: latest.Name, Title: latest.Title, Definition: latest.Definition, KeyTitle: "Snapshots, one step each"}
+	table := &pb.Table{Name: latest.Name, Title: latest.Title, Definition: latest.Definition, KeyTitle: "Snapshot"}
 	for i, cells := range compare.Series(snapshots, latest.Name, lead, keys) {
-		title := fmt.Sprintf("Run %s, %s", snapshots[i].Name, snapshots[i].Provenance.GetCreateTime().AsTime().Format("2 Jan 2006"))
+		title := fmt.Sprintf("Run %s, %s", snapshots[i].Name, snapshots[i].Provenance.GetCreateTime().AsTime().Format("2 Jan 2006, 15:04 UTC"))
 		table.Rows = append(table.Rows, &pb.Row{Key: snapshots[i].Name, Title: &title, Cells: cells})
 	}
 	for i, row := range followed {
@@ -70,8 +71,16 @@ func trendPlot(table *pb.Table, snapshots []compare.Side) *Plot {
 	p := &Plot{Top: tops[i], Trend: true}
 	last := len(snapshots) - 1
 	x := func(i int) float64 { return 100 * float64(i) / float64(last) }
+	saved := func(i int) time.Time { return snapshots[i].Provenance.GetCreateTime().AsTime() }
+	layout := "2 Jan"
+	switch span := saved(last).Sub(saved(0)); {
+	case span < 24*time.Hour:
+		layout = "15:04"
+	case span > 365*24*time.Hour:
+		layout = "Jan 2006"
+	}
 	for i, step := last, int(math.Ceil(float64(last)/trendTicks)); i >= 0; i -= step {
-		p.Ticks = append(p.Ticks, Tick{x(i), snapshots[i].Provenance.GetCreateTime().AsTime().Format("2 Jan")})
+		p.Ticks = append(p.Ticks, Tick{x(i), saved(i).Format(layout)})
 	}
 	for i := 1; i <= last; i++ {
 		if why := Discontinuity(snapshots[i-1], snapshots[i]); why != "" {
@@ -90,7 +99,8 @@ func trendPlot(table *pb.Table, snapshots []compare.Side) *Plot {
 				fmt.Fprintf(&path, "%s%.2f %.2fh0", pen, x(i), 100*(1-cell.GetValue()/p.Top))
 			}
 		}
-		p.Curves = append(p.Curves, Curve{column.GetSide(), n, path.String()})
+		// Lines can lie on one another, so the key says where each ends.
+		p.Curves = append(p.Curves, Curve{column.GetSide() + ": " + valueOf(table, column, table.Rows[last]).Text, n, path.String()})
 	}
 	return p
 }

@@ -38,8 +38,8 @@ func TestTrendsTellZeroFromUnknown(t *testing.T) {
 		Trend: true, Top: 0.5, Ticks: figures[0].Plot.Ticks,
 		Marks: []render.Tick{{X: 75, Label: "Between runs 2 and 3, the rules changed."}},
 		Curves: []render.Curve{
-			{Side: "Stays", Colour: 0, Path: "M0.00 20.00h0L50.00 0.00h0L100.00 0.00h0"},
-			{Side: "Leaves", Colour: 1, Path: "M0.00 80.00h0M100.00 100.00h0"},
+			{Side: "Stays: 50%", Colour: 0, Path: "M0.00 20.00h0L50.00 0.00h0L100.00 0.00h0"},
+			{Side: "Leaves: 0%", Colour: 1, Path: "M0.00 80.00h0M100.00 100.00h0"},
 		},
 	}
 	if diff := cmp.Diff(want, figures[0].Plot); diff != "" {
