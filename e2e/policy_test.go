@@ -96,6 +96,13 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestCheckTurnsOnConsent(t *testing.T) {
+	policy := saveFile(t, t.TempDir(), "policy.yaml", "no_trackers_before_consent: true\nno_trackers_after_rejecting: true\n")
+	result := harness.Run(t, "check", "--sample", "--policy", policy, "taxoffice.example", "skyfares.example", "quietnotes.example")
+	judged(t, result, 3, "PASSED  taxoffice.example", "contacted after consent was rejected [auto+reject]", "contacted before any consent",
+		"NOT MEASURED  quietnotes.example", "No consent banner was recognised")
+}
+
 func TestDatasetPolicy(t *testing.T) {
 	server, dir := harness.Serve(t, "--sample"), t.TempDir()
 	dataset := func(args ...string) harness.Result {

@@ -17,6 +17,7 @@ var narrowGaps = map[string]string{
 	"The page's screenshot could not be read":          noProbe,
 	"The page's IndexedDB databases could not be read": noProbe,
 	"The cookies ":                                 noProbe,
+	"Storage was followed only":                    noProbe,
 	"Refused cookies beyond":                       noProbe,
 	connectionGap:                                  noProbe,
 	"Some endpoints could not be hooked":           pb.ProbeAPIs,
