@@ -31,6 +31,7 @@ func readForeign(log *slimLog, file []byte) *pb.Visit {
 	for _, e := range front.path {
 		e.Navigation = true
 	}
+	leftovers := front.dropLeftovers()
 	entries, reloads := withoutReloads(all)
 	visit.Requests = requests(entries)
 	inferNodes(entries, visit)
@@ -47,7 +48,24 @@ func readForeign(log *slimLog, file []byte) *pb.Visit {
 	if reloads > 0 {
 		visit.Gaps = append(visit.Gaps, fmt.Sprintf("Reloads of the same URL were left out: %d.", reloads))
 	}
+	if leftovers > 0 {
+		visit.Gaps = append(visit.Gaps, fmt.Sprintf("Requests that another site's page made beforehand were left out: %d.", leftovers))
+	}
 	return visit
+}
+
+// dropLeftovers takes out and counts what the page shown before was still sending: the entries that began before the
+// request for this page, and whose referrer is on none of its origins.
+func (l *load) dropLeftovers() int {
+	began, all := l.path[0].startTime(), len(l.entries)
+	first := slices.Index(l.entries, l.path[0])
+	earlier := slices.DeleteFunc(slices.Clone(l.entries[:first]), func(e *slimEntry) bool {
+		started, referer := e.startTime(), e.referer()
+		isOwn := func(step *slimEntry) bool { return step == e || originOf(step.Request.URL) == originOf(referer) }
+		return referer != "" && !started.IsZero() && started.Before(began) && !slices.ContainsFunc(l.path, isOwn)
+	})
+	l.entries = append(earlier, l.entries[first:]...)
+	return all - len(l.entries)
 }
 
 // withoutReloads returns the entries of the front page, with its path in order and its origin first,
