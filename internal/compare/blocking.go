@@ -118,6 +118,7 @@ func (b *Blocking) Tables() []*pb.Table {
 }
 
 func (b *Blocking) callTable(t studyTable, rows []blocked) *pb.Table {
+	t.Definition += " A bar is the share that " + b.blockers[0] + " removes."
 	for side := 1; side <= len(b.blockers); side++ {
 		t.column(numbered("blocked", side), "Removed by "+b.blockers[side-1], pb.ColumnKind_COLUMN_KIND_SHARE, "calls without a blocker")
 	}
@@ -140,6 +141,7 @@ func (b *Blocking) callTable(t studyTable, rows []blocked) *pb.Table {
 
 func (b *Blocking) useTable() *pb.Table {
 	t := newStudyTable("blocked_api_sites", "Use of APIs on sites", "Specification", "Sites that use each specification")
+	t.Definition += " A bar is the share without a blocker."
 	b.sideColumns(t, "sites", "Sites", pb.ColumnKind_COLUMN_KIND_SHARE, ofBothWays)
 	for _, api := range slices.SortedFunc(maps.Keys(b.apiSites), func(x, y string) int {
 		return cmp.Or(cmp.Compare(difference(b.apiSites[y], 1), difference(b.apiSites[x], 1)), cmp.Compare(x, y))
