@@ -111,7 +111,10 @@ func TestCNAMECloaking(t *testing.T) {
 func TestCensusOfTheSampleWeb(t *testing.T) {
 	dir := t.TempDir()
 	out, list := filepath.Join(dir, "out"), saveFile(t, dir, "sites.csv", "rank,domain\n7,northbank.example\n700,taxoffice.example\n900,expired.example\n")
-	harness.Must(t, "scan", list, "--sample", "--out", out, "--depth", "1", "--repeat", "2", "--wait", "300ms", "--retries", "0")
+	summary := harness.Must(t, "scan", list, "--sample", "--out", out, "--depth", "1", "--repeat", "2", "--wait", "300ms", "--retries", "0")
+	if !strings.Contains(strings.Join(strings.Fields(summary), " "), "Per site Shallow Deep Pages 1 2") {
+		t.Errorf("the summary does not set shallow beside deep:\n%s", summary)
+	}
 
 	lines := strings.Split(fileText(t, out, "visits.jsonl"), "\n")
 	if len(lines) != 4 || strings.Contains(lines[2], "cookies") || strings.Contains(lines[0], `"cloaking":`) || !strings.Contains(lines[0], `"cloaking_not_measured"`) {

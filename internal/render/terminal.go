@@ -42,6 +42,8 @@ func (v View) Print(w io.Writer, all bool) error {
 	for _, table := range v.Tables {
 		switch {
 		case len(table.Leads()) == 0 || !all && !table.Headline:
+		case len(table.Columns) > 1 && table.Columns[0].Kind == pb.ColumnKind_COLUMN_KIND_MEAN && table.Columns[0].Side == nil:
+			lines = append(lines, meanLines(table)...)
 		case v.Single && table.Leads()[0].Kind == pb.ColumnKind_COLUMN_KIND_SHARE:
 			lines = append(lines, singleLines(table)...)
 		default:
@@ -133,6 +135,24 @@ func tableLines(table *pb.Table) []string {
 		lines = append(lines, "  "+note)
 	}
 	return lines
+}
+
+// meanLines sets a table's means side by side, since one of them alone says little.
+func meanLines(table *pb.Table) []string {
+	grid := [][]string{{table.KeyTitle}}
+	for _, row := range table.Rows {
+		grid = append(grid, []string{row.Label()})
+	}
+	for _, column := range table.Columns {
+		if column.Kind != pb.ColumnKind_COLUMN_KIND_MEAN {
+			continue
+		}
+		grid[0] = append(grid[0], column.Title)
+		for i, row := range table.Rows {
+			grid[i+1] = append(grid[i+1], valueOf(table, column, row).Text)
+		}
+	}
+	return append([]string{"", table.Title}, align(grid)...)
 }
 
 // align sets the first column to the left and the others to the right. Unlike text/tabwriter, it knows wide characters.

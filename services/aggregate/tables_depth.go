@@ -111,9 +111,9 @@ var repeats = &table{
 	derive: counted,
 	columns: []column{
 		overRounds("mean", "Mean", "visits to "+ofRepeated, pooled),
-		overRounds("deviation", "Standard deviation of rounds", ofRepeated, deviation),
+		overRounds("deviation", "Deviation", ofRepeated, deviation),
 		overRounds("lowest", "Lowest round", ofRepeated, func(all []round) round { return slices.MinFunc(all, byMean) }),
 		overRounds("highest", "Highest round", ofRepeated, func(all []round) round { return slices.MaxFunc(all, byMean) }),
-		mean("range", "Range within a site", ofRepeated, own(1), own(0)),
+		mean("range", "Range in a site", ofRepeated, own(1), own(0)),
 	},
 }

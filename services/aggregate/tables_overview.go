@@ -27,7 +27,7 @@ var (
 
 var overview = &table{
 	name: "overview", title: "At a glance", keyTitle: "Sites that", chart: pb.Chart_CHART_BARS, headline: true,
-	definition: "Responding sites on which each thing happened at least once while the front page loaded.",
+	definition: "Responding sites on which each thing happened at least once during the visit.",
 	labels: []label{
 		{"external", "Contact a third party", "{share} of the {denominator} sites that responded contact a third party"},
 		{"listed", "Contact a third party on the tracker list, in any category", ""},

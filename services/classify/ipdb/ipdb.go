@@ -76,7 +76,7 @@ func ParseTable(text string) (*Database, error) {
 		switch {
 		case err == nil:
 			d.ranges = append(d.ranges, s)
-		case len(d.ranges) > 0 && strings.Trim(line, "\t,;\" \r\n") != "": // what comes before the first range is a heading
+		case s.first.IsValid() || len(d.ranges) > 0 && strings.Trim(line, "\t,;\" \r\n") != "": // other text before the first range is a heading
 			d.Problems = append(d.Problems, fmt.Sprintf("line %d: %v", number, err))
 		}
 	}
@@ -102,7 +102,7 @@ func parseRow(line string) (span, error) {
 	last, err2 := netip.ParseAddr(cells[1])
 	system, err3 := strconv.ParseUint(strings.TrimPrefix(strings.ToUpper(cells[2]), "AS"), 10, 32)
 	if err := cmp.Or(err1, err2, err3); err != nil {
-		return span{}, err
+		return span{first: first}, err
 	}
 	return span{first, last, Place{country(cells[3]), network(system, cells[4])}}, nil
 }
