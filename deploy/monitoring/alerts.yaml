@@ -26,6 +26,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over 2% of visits fail on our side. Check capture's memory and log.
+      - alert: OnlookerWebhookFailing
+        expr: max by (dataset) (onlooker_dataset_webhooks_failing) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A webhook of {{ $labels.dataset }} is failing. 'onlooker dataset webhook list' says why.
       - alert: OnlookerCallsFailing
         expr: >-
           sum by (job) (rate(rpc_server_call_duration_seconds_count{job=~"onlooker.*", rpc_response_status_code=~"UNAVAILABLE|INTERNAL|UNKNOWN"}[5m]))

@@ -31,19 +31,23 @@ var edits = map[string]edit{
 	"signal": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) {
 		v.ApiUse = &pb.ApiUse{Fingerprinting: []*pb.Detection{{Technique: "webgl", Signal: true}}}
 	},
-	"honoured": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.ConsentResult = pb.ConsentResult_CONSENT_RESULT_DONE.Enum() },
+	"honoured": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) {
+		v.Summary.ConsentResult = pb.ConsentResult_CONSENT_RESULT_DONE.Enum()
+	},
 	"ignored": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) {
 		v.Summary.ConsentResult = pb.ConsentResult_CONSENT_RESULT_DONE.Enum()
 		v.Summary.Consent = &pb.ConsentSummary{After: &pb.ConsentPhase{TrackerRequests: 1}}
 	},
-	"misclick": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.ConsentResult = pb.ConsentResult_CONSENT_RESULT_FAILED.Enum() },
-	"partial":  func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.Outcome = pb.Outcome_OUTCOME_PARTIAL },
-	"blocked":  func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.Outcome = pb.Outcome_OUTCOME_BLOCKED },
-	"parked":   func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.PageKind = new("parked") },
-	"gaps":     func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.Gaps = []string{"A frame was not seen."} },
-	"rules":    func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.RulesRevision = "new" },
-	"mobile":   func(_ *pb.ClassifiedVisit, s *pb.VisitSettings) { s.Mobile = true },
-	"stale":    func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.StartTime = &timestamppb.Timestamp{Nanos: 1} },
+	"misclick": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) {
+		v.Summary.ConsentResult = pb.ConsentResult_CONSENT_RESULT_FAILED.Enum()
+	},
+	"partial": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.Outcome = pb.Outcome_OUTCOME_PARTIAL },
+	"blocked": func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.Outcome = pb.Outcome_OUTCOME_BLOCKED },
+	"parked":  func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.PageKind = new("parked") },
+	"gaps":    func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.Summary.Gaps = []string{"A frame was not seen."} },
+	"rules":   func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.RulesRevision = "new" },
+	"mobile":  func(_ *pb.ClassifiedVisit, s *pb.VisitSettings) { s.Mobile = true },
+	"stale":   func(v *pb.ClassifiedVisit, _ *pb.VisitSettings) { v.StartTime = &timestamppb.Timestamp{Nanos: 1} },
 }
 
 // play makes the runs of a site that is visited under two conditions. A run is its visits, of which the last repeats
