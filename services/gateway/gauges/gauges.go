@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -23,12 +22,20 @@ const (
 	maxGroups = 100
 	// recentRuns is how far back a finished run is looked for.
 	recentRuns = 50
-	// Figures are read when they are asked for, within readTimeout, and then serve for a while.
-	readTimeout, freshFor = 5 * time.Second, 5 * time.Second
+	// Figures are read when they are asked for, within readTimeout.
+	readTimeout = 5 * time.Second
 )
 
 // The gauges, each after "onlooker.dataset.".
-const sites, outcomes, shares, lastRun, lastChange, failing, omitted = "sites", "outcome.sites", "share", "last_run.timestamp", "last_change.timestamp", "webhooks.failing", "omitted"
+const (
+	sites      = "sites"
+	outcomes   = "outcome.sites"
+	shares     = "share"
+	lastRun    = "last_run.timestamp"
+	lastChange = "last_change.timestamp"
+	failing    = "webhooks.failing"
+	omitted    = "omitted"
+)
 
 var descriptions = map[string]string{
 	sites:      "Sites in the dataset",
@@ -49,10 +56,6 @@ type sample struct {
 type reader struct {
 	store     *store.Store
 	aggregate pb.AggregateServiceClient
-
-	mu      sync.Mutex
-	samples []sample
-	read    time.Time
 }
 
 // Observe reports the gauges to a meter until stop is called. Every gateway reports the same.
@@ -66,7 +69,7 @@ func Observe(meter metric.Meter, s *store.Store, aggregate pb.AggregateServiceCl
 	}
 	r := &reader{store: s, aggregate: aggregate}
 	registration, _ := meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
-		for _, s := range r.current(ctx) {
+		for _, s := range r.readAll(ctx) {
 			o.ObserveFloat64(gauges[s.gauge], s.value, metric.WithAttributes(s.labels...))
 		}
 		return nil
@@ -74,20 +77,10 @@ func Observe(meter metric.Meter, s *store.Store, aggregate pb.AggregateServiceCl
 	return func() { _ = registration.Unregister() }
 }
 
-// current has no figures during an outage, rather than old ones.
-func (r *reader) current(ctx context.Context) []sample {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if time.Since(r.read) > freshFor {
-		ctx, cancel := context.WithTimeout(ctx, readTimeout)
-		defer cancel()
-		r.samples = r.readAll(ctx)
-		r.read = time.Now()
-	}
-	return r.samples
-}
-
+// readAll has no figures during an outage, rather than old ones.
 func (r *reader) readAll(ctx context.Context) (samples []sample) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	ids, err := r.store.IDs(ctx)
 	if err != nil {
 		return nil
