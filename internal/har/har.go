@@ -29,6 +29,8 @@ type Log struct {
 	Frames []Frame `json:"_frames,omitempty"`
 	// Popups are the addresses of the windows that the page tried to open. None was opened.
 	Popups []string `json:"_popups,omitempty"`
+	// Forbidden are the addresses that the page asked for and the browser refused before sending anything.
+	Forbidden []string `json:"_forbidden,omitempty"`
 	// Repeats are the whole HAR files of the same visit made again.
 	Repeats []json.RawMessage `json:"_visitRepeats,omitempty"`
 	// Nodes are the scripts and documents that are not entries.

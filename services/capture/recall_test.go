@@ -108,11 +108,11 @@ func TestRecall(t *testing.T) {
 			if missing := unserved(served, recallPaths); len(missing) > 0 {
 				t.Errorf("the page never asked for %q", missing)
 			}
-			blocked := got.entry(t, "https://forbidden.example/never")
-			if blocked.Response.Error != "blocked by the browser: csp" {
-				t.Errorf("the image that the policy forbids has the error %q", blocked.Response.Error)
+			const never = "https://forbidden.example/never"
+			if !slices.Equal(got.Forbidden, []string{never}) || slices.Contains(got.requests(), "GET "+never) {
+				t.Errorf("forbidden are %q; want only the image that the policy forbids, and not as a request", got.Forbidden)
 			}
-			recorded := slices.DeleteFunc(got.requests(), func(request string) bool { return strings.HasSuffix(request, "/never") })
+			recorded := got.requests()
 			for i := range recorded {
 				recorded[i] = strings.Replace(recorded[i], "wss:", "https:", 1)
 			}

@@ -36,14 +36,20 @@ func (r *Recorder) Record() Record {
 	for _, c := range r.chains {
 		c.applyWire()
 	}
+	var forbidden []string
 	hops := slices.DeleteFunc(r.networkHops(), func(h *hop) bool {
+		// As an entry it would be counted as a contact, which the site in fact prevented.
+		if h.forbidden && h.response == nil && !r.top.leadsTo(h.chain) {
+			forbidden = append(forbidden, h.URL)
+			return true
+		}
 		return h.URL == h.chain.withheld || r.stopped != nil && h.response == nil && !r.top.leadsTo(h.chain) && r.stopped(h.URL, strings.ToLower(h.kind))
 	})
 	// Each process reports in order, but they do not wait for each other. The first request stays first.
 	if len(hops) > 0 {
 		slices.SortStableFunc(hops[1:], func(a, b *hop) int { return a.started.Compare(b.started) })
 	}
-	record := Record{Log: &har.Log{Pages: r.pages(), Entries: make([]har.Entry, len(hops)), Frames: r.frames, Popups: r.popups}}
+	record := Record{Log: &har.Log{Pages: r.pages(), Entries: make([]har.Entry, len(hops)), Frames: r.frames, Popups: r.popups, Forbidden: forbidden}}
 	record.Refusals, record.Certificates = refusals(hops), certificates(hops)
 	landing, shown := r.top.frontPage()
 	inferred := 0
@@ -77,6 +83,7 @@ func (c *chain) applyWire() {
 		}
 		if len(sent) > 0 {
 			h.Headers, sent = sent[0].headers, sent[1:]
+			h.forbidden = false // it went out, and what was forbidden is its redirect
 		}
 		if len(received) > 0 {
 			// A response that the page may not read, under CORS for one, is known from the wire alone.

@@ -41,6 +41,7 @@ type hop struct {
 	size, onWire int64
 	failure      string
 	cached       bool
+	forbidden    bool // by the page's Content-Security-Policy or as mixed content, before anything was sent
 	noWire       bool // no events with wire headers belong to it
 	inferred     bool
 }
@@ -144,6 +145,7 @@ func (r *Recorder) failed(_ *browser.Session, e *event) {
 	if h.failure = e.ErrorText; e.BlockedReason != "" {
 		h.failure = "blocked by the browser: " + e.BlockedReason
 	}
+	h.forbidden = e.BlockedReason == "csp" || e.BlockedReason == "mixed-content"
 	r.done(h, e)
 	r.notify()
 }
