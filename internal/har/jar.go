@@ -2,6 +2,7 @@ package har
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/onlooker/onlooker/internal/identifiers"
@@ -13,15 +14,16 @@ import (
 // that the page itself put in a URL or a body: they are the evidence of identifier sharing, so no figure changes.
 func ScrubJars(data []byte, visit *pb.Visit) ([]byte, error) {
 	sent := map[string]bool{}
-	noteSent(visit, sent)
-	for _, repeat := range visit.GetRepeats() {
-		noteSent(repeat, sent)
+	for _, v := range append([]*pb.Visit{visit}, visit.GetRepeats()...) {
+		if !noteSent(v, sent) {
+			return nil, errors.New("its cookies hold too many identifiers to tell which values can be removed; use `onlooker analyze` for it")
+		}
 	}
 	return rewrite(data, func(file any) { blankUnsent(file, false, sent) })
 }
 
-// noteSent adds the values of a visit's jar that its requests carry. If there are too many to follow, it adds all.
-func noteSent(v *pb.Visit, sent map[string]bool) {
+// noteSent adds the values of a visit's jar that its requests carry. It reports false if there are too many to follow.
+func noteSent(v *pb.Visit, sent map[string]bool) bool {
 	cookies, finder := v.GetJar().GetCookies(), new(identifiers.Finder)
 	for i, cookie := range cookies {
 		for _, identifier := range identifiers.In(cookie.GetValue(), cmp.Or(v.GetJar().GetReadTime(), v.GetStartTime()).AsTime()) {
@@ -36,11 +38,7 @@ func noteSent(v *pb.Visit, sent map[string]bool) {
 			}
 		}
 	}
-	if finder.Full {
-		for _, cookie := range cookies {
-			sent[cookie.GetValue()] = true
-		}
-	}
+	return !finder.Full
 }
 
 func blankUnsent(value any, inCookies bool, sent map[string]bool) {

@@ -1,10 +1,12 @@
 package har_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/onlooker/onlooker/internal/har"
+	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
 func TestScrub(t *testing.T) {
@@ -68,5 +70,15 @@ func TestScrubJarsKeepsOnlyTheValuesThatWereSent(t *testing.T) {
 	}
 	if jar := mustRead(t, clean).GetJar(); len(jar.GetCookies()) != 2 {
 		t.Errorf("the jar is %v, want both cookies", jar)
+	}
+}
+
+func TestScrubJarsRefusesAJarThatItCannotSearch(t *testing.T) {
+	visit := &pb.Visit{Jar: &pb.Jar{}}
+	for i := range 30000 {
+		visit.Jar.Cookies = append(visit.Jar.Cookies, &pb.Cookie{Value: fmt.Sprintf("a1b2c3d4e5f6g7h8i9j0k%dz", i)})
+	}
+	if _, err := har.ScrubJars([]byte(`{"log":{}}`), visit); err == nil || !strings.Contains(err.Error(), "too many identifiers") {
+		t.Errorf("got the error %v", err)
 	}
 }
