@@ -15,6 +15,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Tests join a few short strings; a builder would only make them harder to read.
+      - path: _test\.go
+        text: stringsbuilder
 formatters:
   enable:
     - gofmt

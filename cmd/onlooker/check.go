@@ -54,7 +54,7 @@ A policy is a YAML file with some of these keys:
 			return f.verdicts.report(cmd, func(report *verdicts.Report) error { return f.check(cmd, sources, report) })
 		},
 	}
-	f.scanFlags.add(cmd)
+	f.add(cmd)
 	f.rules.add(cmd.Flags())
 	f.verdicts.add(cmd)
 	cmd.Flags().StringVar(&f.policy, "policy", "", "the policy's YAML `FILE`")

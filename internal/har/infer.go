@@ -172,9 +172,10 @@ func leadingString(data []byte) (text string, rest []byte) {
 		return "", data
 	}
 	for i := 1; i < len(data); i++ {
-		if data[i] == '\\' {
+		switch data[i] {
+		case '\\':
 			i++
-		} else if data[i] == '"' {
+		case '"':
 			var s scalar
 			_ = s.UnmarshalJSON(data[:i+1]) // a damaged address matches nothing
 			return string(s), data[i+1:]

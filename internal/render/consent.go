@@ -9,14 +9,14 @@ import (
 // ConsentVerdict says in one sentence what came of the banner. It is empty if no answer was tried.
 func (v Visit) ConsentVerdict() string {
 	summary := v.GetSummary()
-	switch result, answer := summary.GetConsentResult(), summary.GetCondition().GetConsent(); {
-	case result == pb.ConsentResult_CONSENT_RESULT_NO_BANNER:
+	switch answer := summary.GetCondition().GetConsent(); summary.GetConsentResult() {
+	case pb.ConsentResult_CONSENT_RESULT_NO_BANNER:
 		return "No consent banner was found"
-	case result == pb.ConsentResult_CONSENT_RESULT_NO_REJECT_OPTION:
+	case pb.ConsentResult_CONSENT_RESULT_NO_REJECT_OPTION:
 		return "There is a consent banner, but no way to reject was found"
-	case result == pb.ConsentResult_CONSENT_RESULT_FAILED:
+	case pb.ConsentResult_CONSENT_RESULT_FAILED:
 		return fmt.Sprintf("The answer could not be given, so this visit says nothing about what follows from %sing", answer)
-	case result == pb.ConsentResult_CONSENT_RESULT_DONE:
+	case pb.ConsentResult_CONSENT_RESULT_DONE:
 		return fmt.Sprintf("After %sing, the page made %s to known trackers", answer, Count(int(summary.GetConsent().GetAfter().GetTrackerRequests()), "request"))
 	default:
 		return ""

@@ -30,14 +30,15 @@ func TestBlocker(t *testing.T) {
 	}
 	r.html("widget.example", `<script src=https://cdn.example/widget.js></script>`)
 	r.handle("shop.example", func(w http.ResponseWriter, req *http.Request) {
-		if name, isScript := strings.CutSuffix(req.URL.Path, ".js"); isScript {
+		switch name, isScript := strings.CutSuffix(req.URL.Path, ".js"); {
+		case isScript:
 			w.Header().Set("Content-Type", "text/javascript")
 			_, _ = io.WriteString(w, `fetch("https://ads.example`+name+`").catch(() => {})`)
-		} else if req.URL.Path == "/next/" {
+		case req.URL.Path == "/next/":
 			_, _ = io.WriteString(w, `<!doctype html><link rel=icon href="data:,"><img src=https://ads.example/subpage.gif>`)
-		} else if req.URL.Path == "/hop" {
+		case req.URL.Path == "/hop":
 			http.Redirect(w, req, "https://ads.example/hopped.gif", http.StatusFound)
-		} else {
+		default:
 			sampleweb.HTML(http.StatusOK, page).ServeHTTP(w, req)
 		}
 	})

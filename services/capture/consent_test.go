@@ -79,7 +79,7 @@ func TestBanners(t *testing.T) {
 		"stuck":   {overlay(notice, button("Accept all", leave), button("Reject all", "")), "reject", failed, "Reject-all"},
 		"back":    {overlay(notice, button("Reject all", "location.reload(); "+leave)), "reject", failed, "Reject-all"},
 		"away":    {overlay(notice, button("Reject all", "location = '/plans.html'")), "reject", failed, "Reject-all"},
-		"wall": {`<script>location.hash || (location = "https://gate.example/")</script>`, "reject", answered, ""},
+		"wall":    {`<script>location.hash || (location = "https://gate.example/")</script>`, "reject", answered, ""},
 		"lookalikes": {`<div><p>Sam invites you to lunch.</p>` + button("Accept", "") + button("Decline", "") + `</div><article>` + notice + choice + `</article>` +
 			`<main>` + frame("", overlay(notice, choice)) + `</main>` + frame("position:fixed;visibility:hidden", notice+choice) +
 			`<div style="position:fixed;top:100%">` + notice + choice + `</div><div hidden>` + overlay(notice, choice) + `</div>` +

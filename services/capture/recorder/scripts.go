@@ -121,13 +121,14 @@ func (r *Recorder) ScriptURL(session *browser.Session, id string) string {
 		if s == nil {
 			break
 		}
-		if file := r.tree.file(s.url, s.document); file != nil && isNetworkURL(file.url) {
+		switch file := r.tree.file(s.url, s.document); {
+		case file != nil && isNetworkURL(file.url):
 			return file.url
-		} else if file != nil && len(file.stack) > 0 {
+		case file != nil && len(file.stack) > 0:
 			s = file.stack[0]
-		} else if len(s.makers) > 0 {
+		case len(s.makers) > 0:
 			s = s.makers[0]
-		} else {
+		default:
 			return s.url
 		}
 	}

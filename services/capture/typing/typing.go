@@ -116,7 +116,7 @@ func advance(ctx context.Context, page *browser.Session, world int) (filled bool
 
 // press types key by key, since a logger may listen to keys and not to the field.
 func press(ctx context.Context, page *browser.Session, text string) error {
-	for _, key := range strings.Split(text, "") {
+	for key := range strings.SplitSeq(text, "") {
 		code := strings.ToUpper(key)[0]
 		if other, ok := map[string]byte{".": 190, "@": '2'}[key]; ok {
 			code = other

@@ -18,10 +18,10 @@ import (
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
-// A change's ID is a token, which has 16 digits for centuries to come.
+// These are below and above every change's ID. An ID is a token, which has 16 digits for centuries to come.
 const (
-	// FirstCursor is below every change's ID, and LastCursor above.
-	FirstCursor, LastCursor = "0000000000000000", "9999999999999999"
+	FirstCursor = "0000000000000000"
+	LastCursor  = "9999999999999999"
 )
 
 var observeScript, timelineScript, expireScript = script("observe"), script("timeline"), script("expire")
@@ -79,7 +79,7 @@ func parseChanges(entries []redis.XMessage, err error) ([]*pb.Change, error) {
 	changes := make([]*pb.Change, len(entries))
 	for i, entry := range entries {
 		change := new(pb.Change)
-		if err := proto.Unmarshal([]byte(fmt.Sprint(entry.Values["change"])), change); err != nil {
+		if err := proto.Unmarshal(fmt.Append(nil, entry.Values["change"]), change); err != nil {
 			return nil, status.Errorf(codes.DataLoss, "read change %s: %v", entry.ID, err)
 		}
 		change.Id, _, _ = strings.Cut(entry.ID, "-")
