@@ -72,14 +72,15 @@ func TestBanners(t *testing.T) {
 		"inline": {`<div>` + notice + choice + `</div><main>News</main>`, "accept", answered, "Accept-all"},
 		"frame": {`<iframe id=f src="https://cmp.example/" style="position:fixed;right:9px;bottom:9px"></iframe><script>onmessage = () => { fetch("/said/told"); f.remove() }</script>`,
 			"reject", answered, "told"},
-		"closed":  {`<div><template shadowrootmode=closed>` + overlay(notice, choice) + `</template></div>`, "reject", answered, "Reject-all"},
-		"covered": {overlay(notice, choice) + `<div style="position:fixed;inset:0" onclick="fetch('/said/advert')"></div>`, "reject", answered, "Reject-all"},
-		"layers":  {layered(""), "reject", answered, "Save Settings"},
-		"ticked":  {layered("checked"), "reject", noReject, "Settings"},
-		"stuck":   {overlay(notice, button("Accept all", leave), button("Reject all", "")), "reject", failed, "Reject-all"},
-		"back":    {overlay(notice, button("Reject all", "location.reload(); "+leave)), "reject", failed, "Reject-all"},
-		"away":    {overlay(notice, button("Reject all", "location = '/plans.html'")), "reject", failed, "Reject-all"},
-		"wall":    {`<script>location.hash || (location = "https://gate.example/")</script>`, "reject", answered, ""},
+		"closed":        {`<div><template shadowrootmode=closed>` + overlay(notice, choice) + `</template></div>`, "reject", answered, "Reject-all"},
+		"covered":       {overlay(notice, choice) + `<div style="position:fixed;inset:0" onclick="fetch('/said/advert')"></div>`, "reject", answered, "Reject-all"},
+		"layers":        {layered(""), "reject", answered, "Save Settings"},
+		"ticked":        {layered("checked"), "reject", noReject, "Settings"},
+		"stuck":         {overlay(notice, button("Accept all", leave), button("Reject all", "")), "reject", failed, "Reject-all Reject-all"},
+		"deaf-at-first": {overlay(notice, button("Accept all", leave), button("Reject all", "if (window.heard) "+leave+"; window.heard = true")), "reject", answered, "Reject-all Reject-all"},
+		"back":          {overlay(notice, button("Reject all", "location.reload(); "+leave)), "reject", failed, "Reject-all"},
+		"away":          {overlay(notice, button("Reject all", "location = '/plans.html'")), "reject", failed, "Reject-all"},
+		"wall":          {`<script>location.hash || (location = "https://gate.example/")</script>`, "reject", answered, ""},
 		"lookalikes": {`<div><p>Sam invites you to lunch.</p>` + button("Accept", "") + button("Decline", "") + `</div><article>` + notice + choice + `</article>` +
 			`<main>` + frame("", overlay(notice, choice)) + `</main>` + frame("position:fixed;visibility:hidden", notice+choice) +
 			`<div style="position:fixed;top:100%">` + notice + choice + `</div><div hidden>` + overlay(notice, choice) + `</div>` +

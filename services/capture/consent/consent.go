@@ -110,15 +110,23 @@ func (d *Dialog) answer(ctx context.Context, wanted role, ready func()) error {
 			return err
 		}
 	}
-	moment, err := d.click(ctx, banner, control, ready)
-	if err != nil {
-		return err
+	return d.confirm(ctx, banner, control, ready)
+}
+
+// confirm clicks the control that gives the answer. Some banners show before they listen, so it tries twice.
+func (d *Dialog) confirm(ctx context.Context, banner *box, c *control, ready func()) error {
+	switched := d.Record.ClickTime
+	for range 2 {
+		moment, err := d.click(ctx, banner, c, ready)
+		if err != nil {
+			return err
+		}
+		d.Record.ClickTime = cmp.Or(switched, moment)
+		if _, gone := d.await(ctx, func(now banners) bool { return !now.stillAsk(banner) }); gone {
+			return nil
+		}
 	}
-	d.Record.ClickTime = cmp.Or(d.Record.ClickTime, moment)
-	if _, gone := d.await(ctx, func(now banners) bool { return !now.stillAsk(banner) }); !gone {
-		return errors.New("the banner was not seen to go away after the click")
-	}
-	return nil
+	return errors.New("the banner was not seen to go away after the click")
 }
 
 func (d *Dialog) find(ctx context.Context) (banners, error) {
