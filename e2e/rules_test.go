@@ -42,7 +42,8 @@ func TestRulesUpdate(t *testing.T) {
 	const easyList = "[Adblock Plus 2.0]\n! Version: 42\n||ads.example^\n"
 	good := ruleMirror(t, map[string]string{
 		"easylist.txt": easyList, "easyprivacy.txt": "||t.example^", "services.json": `{"categories": {"Social": [{"A": {"": ["a.example"]}}]}}`,
-		"jsrepository-v5.json": `{"jquery": {"vulnerabilities": [{"below": "4"}]}}`,
+		"open-cookie-database.csv": "Platform,Category,Cookie / Data Key name,Wildcard match\nA,Analytics,_a,0\n",
+		"jsrepository-v5.json":     `{"jquery": {"vulnerabilities": [{"below": "4"}]}}`,
 	})
 	defaults := rules(0, "built-in", "show", "--json")
 	rules(2, "onlooker rules update easylist", "show", "--filters", "easylist")

@@ -90,6 +90,8 @@ var sevenSitesFigures = map[string][]string{
 	"overview": {"external: 2/4 -", "listed: 2/4 2/2", "tracker: 2/4 2/2", "unlisted: 2/4 2/2", "insecure: 2/4 -", "https: 3/4 -"},
 	"outcomes": {"OUTCOME_OK: 3/6 3", "OUTCOME_HTTP_ERROR: 1/6 1", "OUTCOME_BLOCKED: 1/6 1", "OUTCOME_DNS: 1/6 1",
 		"OUTCOME_INTERNAL: - 1"},
+	// No request goes to a session recorder or a pixel.
+	"recorders_and_pixels": nil, "session_recorders": nil, "pixels": nil, "pixel_events": nil,
 	"page_kinds": {"ordinary: 3/4 2/3", "parked: 1/4 0/1"},
 	"totals": {"sites: 4", "sites_with_internal: 2", "sites_with_external: 2", "requests: 15", "internal_requests: 4",
 		"external_requests: 11", "listed_requests: 8", "tracker_requests: 5", "external_hosts: 8", "unlisted_hosts: 2",
