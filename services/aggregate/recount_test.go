@@ -30,7 +30,8 @@ func TestRecountFindsDamage(t *testing.T) {
 		"wrong place":       {[]any{"zadd", "rank:" + of(organizations), -9, "Meta"}, `row "Meta" is out of place`},
 		"extra place":       {[]any{"zadd", "rank:" + of(organizations), -9, "Nobody"}, "ranking holds 3 rows of 2"},
 		"wrong score":       {[]any{"zadd", "rank:" + of(unlistedDomains), -9, "google.com"}, `row "google.com" is "[9]"`},
-		"missing record":    {[]any{"hdel", "sites", "news.se"}, `row "Meta" is "[1,1,1]"`},
+		"missing record":    {[]any{"hdel", "sites", "guarded.se"}, `row "OUTCOME_BLOCKED" is "[1]"`},
+		"too many to name":  {[]any{"hdel", "sites", "news.se", "youtube.com"}, " more"}, // which are named is up to chance
 		"unreadable record": {[]any{"hset", "sites", "news.se", "not a record at all"}, `the record of "news.se" cannot be read`},
 		"missing index":     {[]any{"zpopmin", "order:name"}, `the index by name lacks "guarded.se"`},
 		"extra index":       {[]any{"zadd", "order:rank", 0, "stray"}, "the index by rank holds 8 sites of 7"},
