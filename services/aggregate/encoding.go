@@ -19,6 +19,7 @@ const stampSize = 8
 
 // dictionary is some typical records, uncompressed, from which the compressor copies the names of tables and rows.
 // It is part of the stored format: never change it. A table that it lacks only takes a few bytes more.
+// It was made, with testdata/record-1.bin, by "go test -tags remake -run TestRemakeDictionary".
 //
 //go:embed record.dict
 var dictionary []byte
@@ -26,7 +27,7 @@ var dictionary []byte
 // These fail only on bad options.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(1, dictionary), zstd.WithEncoderLevel(zstd.SpeedDefault),
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderDictRaw(1, dictionary), zstd.WithEncoderLevel(zstd.SpeedFastest),
 			zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<17))
 		return e
 	})

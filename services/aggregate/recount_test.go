@@ -104,7 +104,7 @@ func TestStoredRecordKeepsItsMeaning(t *testing.T) {
 	now.addTo(today, 1)
 	maps.DeleteFunc(today, func(f family, _ map[string]values) bool { return then[f] == nil })
 	same(t, "counters", then, today)
-	same(t, "families", 29, len(then))
+	same(t, "families", 33, len(then))
 	same(t, "site", now.committed(), stored.committed())
 	same(t, "index", "news.se\x00\r\x02\x00 \x01\fP\x93\xaa\xa0\x80.t\x00", stored.members()[0])
 	for cut := 1; cut < len(text); cut += 7 {
