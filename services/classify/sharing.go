@@ -78,7 +78,9 @@ func cookieFinder(v *pb.Visit) *identifiers.Finder {
 		for _, identifier := range identifiers.In(cookie.GetValue(), cmp.Or(v.GetJar().GetReadTime(), v.GetStartTime()).AsTime()) {
 			if !finder.Full && !strings.Contains(pages, identifier) {
 				finder.Add(identifier, i)
-				finder.AddHashes(cookie.GetValue(), i)
+				if identifier != cookie.GetValue() {
+					finder.AddHashes(cookie.GetValue(), i)
+				}
 			}
 		}
 	}
