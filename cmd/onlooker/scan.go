@@ -123,6 +123,7 @@ func (f *scanFlags) scan(cmd *cobra.Command, sources []string) (*scan.Scan, *sit
 	if err != nil {
 		return nil, nil, badInput(err)
 	}
+	f.browser.options.NoScreenshots = !settings.GetScreenshots()
 	return &scan.Scan{Sites: list.Sites, Settings: settings, Network: network, Open: f.browser.open, Log: cmd.ErrOrStderr()}, list, nil
 }
 

@@ -19,6 +19,8 @@ import (
 // ErrOffline means that our own network or proxy is down. Record nothing, pause, and call Site again.
 var ErrOffline = egress.ErrOffline
 
+var errNoScreenshots = errors.New("this browser was started for visits without screenshots")
+
 // maxPageMemory is how much one page's process may hold.
 const maxPageMemory = 1536 << 20
 
@@ -38,6 +40,8 @@ type Options struct {
 	AllowNets []netip.Prefix
 	// Sample marks the recordings as made on the sample web.
 	Sample bool
+	// NoScreenshots saves the memory of drawing pages in full. Site then refuses settings that ask for screenshots.
+	NoScreenshots bool
 }
 
 // OptionError is an error of New that lies in the options, not in the machine.
@@ -82,6 +86,7 @@ func New(ctx context.Context, options Options) (*Capturer, error) {
 	if c.program, err = browser.Find(ctx, options.Browser); err != nil {
 		return nil, err
 	}
+	c.program.NoScreenshots = options.NoScreenshots
 	if c.browser, err = browser.Launch(c.program, network.TrustedKey()); err != nil {
 		return nil, err
 	}
@@ -145,6 +150,9 @@ func (c *Capturer) Site(ctx context.Context, site *pb.Site, settings *pb.VisitSe
 	settings, err := settings.Resolved()
 	if err != nil {
 		return nil, err
+	}
+	if settings.GetScreenshots() && c.program.NoScreenshots {
+		return nil, errNoScreenshots
 	}
 	release, err := c.hosts.acquire(ctx, site)
 	if err != nil {

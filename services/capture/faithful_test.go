@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image/jpeg"
 	"net/http"
@@ -16,11 +17,18 @@ import (
 )
 
 func TestFaithful(t *testing.T) {
-	onBothBrowsers(t, func(t *testing.T, r rig) {
+	onBothBrowsers(t, Options{}, func(t *testing.T, r rig) {
 		together(t, map[string]func(*testing.T, rig){
 			"desktop": testDesktop, "phone": testPhone, "cookies": testCookies, "upgrades": testUpgrades, "redirects": testRedirects,
 		}, func(t *testing.T, _ string, test func(*testing.T, rig)) { test(t, r) })
 	})
+}
+
+func TestNoScreenshotWithHoles(t *testing.T) {
+	r := newRig(t, Options{NoScreenshots: true})
+	if _, err := r.Site(t.Context(), &pb.Site{Name: "any.example"}, &pb.VisitSettings{Screenshots: true}); !errors.Is(err, errNoScreenshots) {
+		t.Errorf("got %v, want a refusal", err)
+	}
 }
 
 func header(r rig, url, name string) string {

@@ -50,7 +50,7 @@ func newCapturer(tb testing.TB, options Options) *Capturer {
 }
 
 // onBothBrowsers runs a test on the headless shell and on a full browser, as far as they are installed.
-func onBothBrowsers(t *testing.T, test func(*testing.T, rig)) {
+func onBothBrowsers(t *testing.T, options Options, test func(*testing.T, rig)) {
 	for kind, names := range map[string][]string{
 		"shell": {"chromium-headless-shell", "chrome-headless-shell"},
 		"full":  {"chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"},
@@ -58,7 +58,8 @@ func onBothBrowsers(t *testing.T, test func(*testing.T, rig)) {
 		t.Run(kind, func(t *testing.T) {
 			for _, name := range names {
 				if _, err := browser.Find(t.Context(), name); err == nil {
-					test(t, newRig(t, Options{Browser: name}))
+					options.Browser = name
+					test(t, newRig(t, options))
 					return
 				}
 			}

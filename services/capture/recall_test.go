@@ -87,7 +87,7 @@ func unserved(served, paths []string) []string {
 
 // Every request that a server received from a visit is in that visit's HAR, once, with visits running at once.
 func TestRecall(t *testing.T) {
-	onBothBrowsers(t, func(t *testing.T, r rig) {
+	onBothBrowsers(t, Options{NoScreenshots: true}, func(t *testing.T, r rig) {
 		together(t, map[string]bool{"a": false, "b": false, "c": true, "d": true}, func(t *testing.T, name string, isolated bool) {
 			site, third := "recall-"+name+".example", "third-"+name+".example"
 			handler := recallSite(third, isolated, func(request *http.Request, paths ...string) {

@@ -51,6 +51,9 @@ func (p Program) flags(profileDir, trustedKey string) []string {
 		// For the few requests that no session's override reaches.
 		"--user-agent=" + p.UserAgent(false), "--accept-lang=en-US,en",
 	})
+	if p.NoScreenshots {
+		flags = append(flags, "--force-gpu-mem-available-mb=1")
+	}
 	if trustedKey != "" {
 		flags = append(flags, "--ignore-certificate-errors-spki-list="+trustedKey)
 	}

@@ -21,6 +21,8 @@ type Program struct {
 	Name string
 	// Shell says that it is the headless shell, which costs less than a full browser.
 	Shell bool
+	// NoScreenshots launches it with little memory for pixels. Pages run as ever, but a picture of one has holes.
+	NoScreenshots bool
 }
 
 // candidates are in order of preference.

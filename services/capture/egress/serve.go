@@ -106,12 +106,15 @@ func (r *Route) servePlain(ctx context.Context, browser client, address string) 
 	}
 }
 
-var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+// bufferSize is the most that a TLS record holds. Each open connection keeps two buffers.
+const bufferSize = 16 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // splice copies both ways until either side ends.
 func splice(a, b net.Conn) {
 	pass := func(to, from net.Conn) {
-		buffer := buffers.Get().(*[32 << 10]byte)
+		buffer := buffers.Get().(*[bufferSize]byte)
 		defer buffers.Put(buffer)
 		// The wrappers hide ReadFrom and WriteTo, which would allocate buffers of their own.
 		_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, buffer[:])
