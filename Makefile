@@ -20,7 +20,7 @@ serve: build
 	bin/onlooker serve --sample --data out/sample-data $(FLAGS)
 
 # One package at a time: tests with a browser in them starve each other on a small machine.
-test: $(NODE_TOOLS)
+test: build $(NODE_TOOLS)
 	@tools/need browser chromium redis jq curl
 	go test -p 1 work
 
