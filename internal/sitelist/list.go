@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -143,7 +144,9 @@ func (b *builder) note(p Problem) {
 }
 
 func (b *builder) list() *List {
-	b.seen = nil
+	if b.seen = nil; len(b.rows) > 100_000 {
+		runtime.GC() // so that the sites take the place of what reading left behind, which is as large
+	}
 	rows := choose(b.rows, b.Options, func(r row) (string, uint32) { return r.name, r.rank })
 	list := &List{Sites: make([]*pb.Site, len(rows)), Problems: b.problems}
 	labels := map[string]map[string]string{"": nil}
