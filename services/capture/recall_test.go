@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,7 +26,7 @@ var recallPaths = strings.Fields(`
 	preload prefetch.js modulepreload.js classic.js module.js dynamic.js img srcset picture redirected input svg-image
 	poster video track audio object.html srcdoc sandboxed-srcdoc form.html anchor-ping lazy observed new-image written
 	fetch cors-refused keepalive preflighted xhr beacon twice later-soon later events socket font-face blob-worker
-	paint-worklet.js worklet-import.js animation-frame idle import.css font background csp-report hinted hinted-used
+	paint-worklet.js worklet-import.js animation-frame idle import.css font background csp-report hinted-used
 	in-frame in-nested-frame in-sandbox in-brief-frame brief-pagehide pagehide pagehide-redirected pagehide-keepalive hidden frame-pagehide
 	worker-dedicated worker-nested worker-module worker-shared worker-service worker-framed
 	imported-dedicated.js imported-nested.js imported-shared.js imported-service.js imported-framed.js speculated.html`)
@@ -47,6 +48,7 @@ func recallSite(third string, isolated bool, await func(r *http.Request, paths .
 			await(r, "worker-nested", "imported-nested.js", "worker-module", "imported-shared.js", "imported-service.js", "imported-framed.js", "worklet-import.js", "brief-pagehide")
 		case name == "/":
 			name = "index.html"
+			_ = sleep(r.Context(), 100*time.Millisecond) // no real server's hints come at once
 			w.Header().Set("Link", "</r/hinted>; rel=preload; as=image, </r/hinted-used>; rel=preload; as=image")
 			w.WriteHeader(http.StatusEarlyHints)
 			w.Header().Del("Link")
@@ -88,6 +90,7 @@ func unserved(served, paths []string) []string {
 // Every request that a server received from a visit is in that visit's HAR, once, with visits running at once.
 func TestRecall(t *testing.T) {
 	onBothBrowsers(t, Options{NoScreenshots: true}, func(t *testing.T, r rig) {
+		var heededHints atomic.Bool
 		together(t, map[string]bool{"a": false, "b": false, "c": true, "d": true}, func(t *testing.T, name string, isolated bool) {
 			site, third := "recall-"+name+".example", "third-"+name+".example"
 			handler := recallSite(third, isolated, func(request *http.Request, paths ...string) {
@@ -122,7 +125,17 @@ func TestRecall(t *testing.T) {
 			}
 			t.Logf("%d served, %d recorded; gaps %q", len(served), len(recorded), got.Gaps)
 			checkAttribution(t, got, site, third)
+			// Now and then the browser ignores a visit's early hints. Then nothing was served, and nothing may be recorded.
+			if len(unserved(served, []string{"hinted"})) == 0 {
+				heededHints.Store(true)
+				if !got.entry(t, "https://"+site+"/r/hinted").Inferred {
+					t.Error("the unused early hint is not marked as inferred")
+				}
+			}
 		})
+		if !heededHints.Load() {
+			t.Error("no visit followed its early hints")
+		}
 	})
 }
 
@@ -145,7 +158,6 @@ func checkAttribution(t *testing.T, got seen, site, third string) {
 		"parser initiator": {strings.Contains(string(at("img").Initiator), `"type":"parser"`), true},
 		"unreadable":       {at("cors-refused").Response.Status, 200},
 		"last words":       {at("pagehide").Response.Status, 200},
-		"early hint":       {got.entry(t, "https://"+site+"/r/hinted").Inferred, true},
 	} {
 		if fmt.Sprint(c[0]) != fmt.Sprint(c[1]) {
 			t.Errorf("%s: got %v, want %v", what, c[0], c[1])
