@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -23,7 +24,10 @@ func (r *Recorder) paused(s *browser.Session, e *event) {
 				h.response.Headers[header.Name] = strings.TrimPrefix(h.response.Headers[header.Name]+"\n"+header.Value, "\n")
 			}
 		}
-		r.done(h, e)
+		// The browser may be slow to follow the redirect of a page that has gone, so that stays busy until it does.
+		if !r.leaving || e.ResponseStatusCode/100 != 3 {
+			r.done(h, e)
+		}
 		s.Send("Fetch.continueRequest", browser.Params{"requestId": e.RequestID})
 		return
 	}
@@ -31,6 +35,7 @@ func (r *Recorder) paused(s *browser.Session, e *event) {
 	h = r.newHop(s, e)
 	h.PostData = h.PostData[:min(len(h.PostData), maxPostData)]
 	h.chain = r.chain(cmp.Or(e.NetworkID, e.RequestID))
+	maps.DeleteFunc(r.busy, func(earlier *hop, _ bool) bool { return r.leaving && earlier.chain == h.chain })
 	r.held[e.RequestID], r.heldHops = h, append(r.heldHops, h)
 	// Pausing again for the response is only worth it if the Network domain may not deliver it.
 	follow := r.leaving || h.kind == "Ping" || len(h.chain.hops) == 0
