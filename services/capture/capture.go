@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	"github.com/onlooker/onlooker/internal/guard"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/capture/browser"
@@ -133,7 +134,7 @@ func (c *Capturer) liveBrowser() (*browser.Browser, error) {
 
 // watch keeps an eye on memory and load while there are visits.
 func (c *Capturer) watch(ctx context.Context) {
-	for sleep(ctx, heartbeat) == nil {
+	for clock.Sleep(ctx, heartbeat) {
 		if c.load.idle() {
 			continue
 		}
@@ -220,14 +221,5 @@ func (c *Capturer) visitWithRetries(ctx context.Context, url string, settings *p
 		case attempt == attempts:
 			return unvisited(url, started, pb.Outcome_OUTCOME_INTERNAL, err.Error()), nil
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/onlooker/onlooker/internal/clock"
 )
 
 const (
@@ -113,7 +115,7 @@ func (l *load) withTimeout(ctx context.Context, d time.Duration, cause error) (c
 	ctx, cancel := context.WithCancelCause(ctx)
 	started, lostBefore := time.Now(), l.timeLost()
 	go func() {
-		for left := d; sleep(ctx, left) == nil; {
+		for left := d; clock.Sleep(ctx, left); {
 			owed := d + l.timeLost() - lostBefore
 			if left = min(owed, d*maxStretch) - time.Since(started); left > 0 {
 				continue

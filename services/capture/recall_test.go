@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	"github.com/onlooker/onlooker/internal/har"
 	"github.com/onlooker/onlooker/internal/sampleweb"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
@@ -48,7 +49,7 @@ func recallSite(third string, isolated bool, await func(r *http.Request, paths .
 			await(r, "worker-nested", "imported-nested.js", "worker-module", "imported-shared.js", "imported-service.js", "imported-framed.js", "worklet-import.js", "brief-pagehide")
 		case name == "/":
 			name = "index.html"
-			_ = sleep(r.Context(), 100*time.Millisecond) // no real server's hints come at once
+			clock.Sleep(r.Context(), 100*time.Millisecond) // no real server's hints come at once
 			w.Header().Set("Link", "</r/hinted>; rel=preload; as=image, </r/hinted-used>; rel=preload; as=image")
 			w.WriteHeader(http.StatusEarlyHints)
 			w.Header().Del("Link")
@@ -95,7 +96,7 @@ func TestRecall(t *testing.T) {
 			site, third := "recall-"+name+".example", "third-"+name+".example"
 			handler := recallSite(third, isolated, func(request *http.Request, paths ...string) {
 				for start := time.Now(); len(unserved(servedBelow(r.web, site, third), paths)) > 0 && time.Since(start) < 20*time.Second; {
-					if sleep(request.Context(), 100*time.Millisecond) != nil {
+					if !clock.Sleep(request.Context(), 100*time.Millisecond) {
 						return
 					}
 				}

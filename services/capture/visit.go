@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/capture/blocking"
 	"github.com/onlooker/onlooker/services/capture/browser"
@@ -232,7 +233,7 @@ func (v *visit) scroll(ctx context.Context) error {
 func (v *visit) hurryAfter(d time.Duration) (done func()) {
 	ctx, done := context.WithCancel(context.Background())
 	go func() {
-		if sleep(ctx, d) == nil {
+		if clock.Sleep(ctx, d) {
 			context.AfterFunc(ctx, v.hurry())
 		}
 	}()

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	"github.com/onlooker/onlooker/internal/weburl"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/capture/browser"
@@ -133,7 +134,7 @@ func (d *Dialog) find(ctx context.Context) (banners, error) {
 	s, _ := look(ctx, d.page, false)
 	var err error
 	if len(s.found) == 0 {
-		pause(ctx, lateTime)
+		clock.Sleep(ctx, lateTime)
 		s, err = look(ctx, d.page, true)
 		d.deep = len(s.closedRoots) > 0
 	}
@@ -182,7 +183,7 @@ func switchOn(ctx context.Context, banner *box, c *control) error {
 		if _, err := banner.search.call(ctx, "switchOn", &off, c.Index); err != nil || off == 0 {
 			return err
 		}
-		pause(ctx, lookPause)
+		clock.Sleep(ctx, lookPause)
 	}
 	return errors.New("the banner's switches could not all be turned on")
 }
@@ -190,7 +191,7 @@ func switchOn(ctx context.Context, banner *box, c *control) error {
 // await looks until the banners are as wanted, and returns the last that it saw.
 func (d *Dialog) await(ctx context.Context, wanted func(banners) bool) (seen banners, reached bool) {
 	for i := 0; i < reactLooks && ctx.Err() == nil; i++ {
-		pause(ctx, lookPause)
+		clock.Sleep(ctx, lookPause)
 		// A look fails while the page is being replaced.
 		if s, err := look(ctx, d.page, d.deep); err == nil {
 			if seen = s.found; wanted(seen) {

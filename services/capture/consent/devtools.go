@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	"github.com/onlooker/onlooker/services/capture/browser"
 )
 
@@ -107,14 +108,7 @@ func (o object) restingPlace(ctx context.Context) (quad []float64, _ error) {
 			break
 		}
 		quad = reply.Quads[0]
-		pause(ctx, 60*time.Millisecond)
+		clock.Sleep(ctx, 60*time.Millisecond)
 	}
 	return quad, nil
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 )
 
@@ -56,7 +57,7 @@ func (p *Pool) Run(ctx context.Context, serve func(context.Context, *Replica)) {
 			}
 		}
 		p.mu.Unlock()
-		sleep(ctx, resolveInterval)
+		clock.Sleep(ctx, resolveInterval)
 	}
 }
 
@@ -82,7 +83,7 @@ func (p *Pool) tend(ctx context.Context, address string, serve func(context.Cont
 			serve(ctx, replica)
 		})
 		slog.DebugContext(ctx, "capture replica not connected", "address", address, "error", err)
-		sleep(ctx, reconnectInterval)
+		clock.Sleep(ctx, reconnectInterval)
 	}
 }
 
@@ -119,14 +120,7 @@ func (p *Pool) Any(ctx context.Context) pb.CaptureServiceClient {
 		if len(connected) > 0 {
 			return connected[rand.IntN(len(connected))]
 		}
-		sleep(ctx, reconnectInterval)
+		clock.Sleep(ctx, reconnectInterval)
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	"github.com/onlooker/onlooker/internal/edition"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/store"
@@ -116,7 +117,7 @@ func (r *Runner) countImport(ctx context.Context, d *store.Dataset, c store.Chor
 func (r *Runner) Import(ctx context.Context, d *store.Dataset, draft edition.Draft) (*pb.Edition, error) {
 	chore, reserved, err := r.Store.Reserve(ctx, d.GetId(), draft.Site.GetName())
 	for err == nil && !reserved {
-		sleep(ctx, 50*time.Millisecond)
+		clock.Sleep(ctx, 50*time.Millisecond)
 		chore, reserved, err = r.Store.Reserve(ctx, d.GetId(), draft.Site.GetName())
 	}
 	if err != nil {

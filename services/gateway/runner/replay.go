@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/onlooker/onlooker/internal/clock"
 	"github.com/onlooker/onlooker/internal/edition"
 	pb "github.com/onlooker/onlooker/proto/onlooker/v1"
 	"github.com/onlooker/onlooker/services/gateway/selection"
@@ -40,14 +41,7 @@ func (r *Runner) perform(ctx context.Context, j *job, do step) {
 		r.release(j, j.Strikes, nil)
 	default:
 		r.release(j, j.Strikes, err)
-		sleep(ctx, pollInterval)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+		clock.Sleep(ctx, pollInterval)
 	}
 }
 
